@@ -1,0 +1,5 @@
+"""The one exception that users are meant to see."""
+
+
+class KBQAError(Exception):
+    """A problem that the user can fix. The message gives the value, the cause and the remedy."""
