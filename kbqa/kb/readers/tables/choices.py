@@ -1,0 +1,59 @@
+"""Matching the columns and tables that the user named to those that were read."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+
+from kbqa.errors import KBQAError
+from kbqa.kb.readers.tables.table import Column, Table
+
+_COLUMN_FLAGS = {
+    "name_columns": "--name-column",
+    "alias_columns": "--alias-column",
+    "list_columns": "--list-column",
+    "plain_columns": "--plain-column",
+    "exclude_columns": "--exclude-column",
+}
+
+
+def comparable(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def table_names(table: Table) -> set[str]:
+    names = {table.name}
+    if not table.is_nested:
+        names |= {table.file, PurePath(table.file).stem, table.file.split(".")[0]}
+    return set(map(comparable, names))
+
+
+def find_columns(table: Table, specs: Iterable[str]) -> list[Column]:
+    """The table's columns that are written as `header` or `table.header`, in the order given."""
+    found = []
+    for spec in map(comparable, specs):
+        headers = {spec} | {spec.removeprefix(f"{name}.") for name in table_names(table)}
+        found += [column for column in table.columns if comparable(column.header) in headers]
+    return list(dict.fromkeys(found))
+
+
+def check_columns(tables: Sequence[Table]) -> None:
+    """A misspelt column must not pass: the user may be counting on its exclusion."""
+    for setting, flag in _COLUMN_FLAGS.items():
+        for spec in dict.fromkeys(s for table in tables for s in getattr(table.options, setting)):
+            meant = [table for table in tables if spec in getattr(table.options, setting)]
+            if not any(find_columns(table, [spec]) for table in meant):
+                raise no_such_column(flag, spec, meant)
+
+
+def no_such_column(flag: str, spec: str, tables: Sequence[Table]) -> KBQAError:
+    headers = [column.header for table in tables for column in table.columns]
+    files = ", ".join(dict.fromkeys(table.file for table in tables))
+    return KBQAError(f"{flag} {spec!r}: no such column in {files}. {suggestion(spec, headers)}")
+
+
+def suggestion(wrong: str, choices: Iterable[str]) -> str:
+    spelled = {comparable(choice): choice for choice in choices}
+    if near := difflib.get_close_matches(comparable(wrong), spelled, n=1):
+        return f"Did you mean {spelled[near[0]]!r}?"
+    shown = list(spelled.values())
+    return f"Choose from: {', '.join(shown[:20])}{', ...' if len(shown) > 20 else ''}."
