@@ -11,6 +11,7 @@ from kbqa.kb.readers.files import plain_path
 from kbqa.kb.readers.formats import READERS, recognise
 from kbqa.kb.readers.options import ReadOptions, load_options
 from kbqa.kb.readers.tables.build import add_tables
+from kbqa.kb.readers.tables.choices import check_sections
 from kbqa.kb.readers.tables.records import RecordReader
 from kbqa.kb.readers.tables.table import Table
 
@@ -38,6 +39,8 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Graph:
         # A file of labels alone is of use beside a file of facts.
         if len(graph.facts) == facts and (len(graph.names) == names or len(paths) == 1):
             raise KBQAError(f"{path.name} holds no facts. Check its content, or give --format.")
+    files = [name for path in map(Path, paths) for name in (path.name, plain_path(path).stem)]
+    check_sections(options, files, tables)
     add_tables(tables, graph)
     for name in options.names:
         import_module(f"{__name__}.freebase").read(Path(name), options, graph)

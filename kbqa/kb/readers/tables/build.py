@@ -162,7 +162,7 @@ def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
     }
     if plan.extends:
         details["adds_to"] = plan.joins[plan.extends].table.name
-    if not naming.names and not table.is_nested:
+    if table.row_numbers and not naming.names and not table.is_nested:
         table.notices.append(
             "No column names the rows, so they are found by their values. "
             "If one does, give it as --name-column."
@@ -171,7 +171,9 @@ def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
 
 
 def _no_facts(table: Table) -> KBQAError:
-    if not table.row_numbers:
+    if not table.name:
+        cause = "none of its sheets is visible or chosen. Name one with --sheet."
+    elif not table.row_numbers:
         cause = "it has no rows under a header. Put the column names first, then the data."
     elif table.details["excluded_columns"]:
         cause = "only names are left after --exclude-column. Exclude fewer columns."
@@ -179,4 +181,4 @@ def _no_facts(table: Table) -> KBQAError:
         cause = "it has only one column. If its cells are parted otherwise, give --delimiter."
     else:
         cause = "it has nothing but names. Fill in a column that says something about them."
-    return KBQAError(f"{table.file} holds no facts: {cause}")
+    return KBQAError(" ".join([f"{table.file} holds no facts: {cause}", *table.notices]))

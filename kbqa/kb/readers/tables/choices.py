@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from kbqa.errors import KBQAError
+from kbqa.kb.readers.options import ReadOptions
 from kbqa.kb.readers.tables.table import Column, Table
 
 _COLUMN_FLAGS = {
@@ -41,8 +42,33 @@ def check_columns(tables: Sequence[Table]) -> None:
     for setting, flag in _COLUMN_FLAGS.items():
         for spec in dict.fromkeys(s for table in tables for s in getattr(table.options, setting)):
             meant = [table for table in tables if spec in getattr(table.options, setting)]
-            if not any(find_columns(table, [spec]) for table in meant):
+            if any(find_columns(table, [spec]) for table in meant):
+                continue
+            hidden = {comparable(header) for table in meant for header in table.hidden_headers}
+            if comparable(spec) not in hidden:
                 raise no_such_column(flag, spec, meant)
+            if setting != "exclude_columns":
+                raise KBQAError(f"{flag} {spec!r}: that column is hidden. Unhide it and save.")
+
+
+def check_sheets(tables: Sequence[Table]) -> None:
+    for spec in dict.fromkeys(spec for table in tables for spec in table.options.sheets):
+        sheets = [name for table in tables for name in table.details.get("sheets", ())]
+        if not sheets:
+            raise KBQAError(f"--sheet {spec!r}: none of the files is a workbook. Leave it out.")
+        if comparable(spec) not in map(comparable, sheets):
+            raise KBQAError(f"--sheet {spec!r}: no such sheet. {suggestion(spec, sheets)}")
+
+
+def check_sections(options: ReadOptions, files: Iterable[str], tables: Sequence[Table]) -> None:
+    """Refuse a section of the settings file that nothing is read by."""
+    sheets = [name for table in tables for name in table.details.get("sheets", ())]
+    known = [*files, *sheets, *(table.name for table in tables)]
+    for name, _ in options.tables:
+        if name.casefold() not in map(str.casefold, known):
+            raise KBQAError(
+                f'[tables."{name}"]: no file or sheet has that name. {suggestion(name, known)}'
+            )
 
 
 def no_such_column(flag: str, spec: str, tables: Sequence[Table]) -> KBQAError:

@@ -25,6 +25,10 @@ _NOTE = re.compile(
 _RULE = re.compile(r"[-=:+ ]{3,}")
 
 
+class NoHeaderError(KBQAError):
+    """The grid's first row is data."""
+
+
 class Row(NamedTuple):
     number: int
     cells: list[str]
@@ -169,7 +173,7 @@ def _refuse_data_as_header(table: Table, header: Row, body: list[Row]) -> None:
     for position, cell in figures:
         cells = below[position] if position < len(below) else []
         if share(_is_data, cells) > 0.8 and (share(is_number, cells) > 0.5) == is_number(cell):
-            raise KBQAError(
+            raise NoHeaderError(
                 f"{table.place}, row {header.number}: {cell!r} looks like data, so the table "
                 "seems to have no header. Add a row that names the columns, or give "
                 f"--header-row {header.number} if this is it, or --header-row 0 for none."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kbqa.kb.readers.tables.cells import clear_blank_markers, split_lists
-from kbqa.kb.readers.tables.choices import check_columns, comparable, find_columns
+from kbqa.kb.readers.tables.choices import check_columns, check_sheets, comparable, find_columns
 from kbqa.kb.readers.tables.joins import Lookup, given_joins, guess_join, lookups_of
 from kbqa.kb.readers.tables.naming import (
     Naming,
@@ -28,6 +28,7 @@ class Plan:
 
 
 def plan_tables(tables: Sequence[Table]) -> list[Plan]:
+    check_sheets(tables)
     check_columns(tables)
     tables = _without_excluded(tables)
     for table in tables:

@@ -46,6 +46,7 @@ class Table:
     options: ReadOptions
     part: str | None = None  # the sheet or JSON member, if the file can hold several tables
     is_nested: bool = False
+    hidden_headers: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
 
