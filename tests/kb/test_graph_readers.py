@@ -169,7 +169,7 @@ def test_kgtk_values_labels_and_qualifiers(load):
     rows = [
         "id;node1;label;node2;node2+label",
         "e1;Q1;P31;Q5;'human'@en",
-        "e2;Q1;label;'Ada'@en|'A'@de",
+        "e2;Q1;label;Ada|'A'@de",
         "e3;Q1;P569;^1815-12-10T00:00:00Z/11",
         "e4;Q1;P2048;1.6[1.5,1.7]Q11573",
         'e5;Q1;motto;"a\\|b \\"c\\""',
@@ -189,7 +189,7 @@ def test_kgtk_values_labels_and_qualifiers(load):
 @pytest.mark.parametrize(
     "text",
     [
-        "Ada_O|boss|Bo, Jr\nBo, Jr|code|007\n",
+        "sep=|\nAda_O|boss|Bo, Jr\nBo, Jr|code|007\n",
         "Ada_O\tboss\tBo, Jr\r\n\r\n# note\nBo, Jr\tcode\t 007 \t",
         'Staff,,\nSubject,Predicate,Object\nAda_O, boss, "Bo, Jr"\n"Bo, Jr",code,007',
         "head;tail;relation\nAda_O;Bo, Jr;boss\nBo, Jr;007;code",
@@ -240,6 +240,8 @@ def test_bad_triples_in_memory(given):
         (wikidata, "a.json", f'[\n{json.dumps(LONDON)},\n{{"id"', "line 3: not valid JSON"),
         (wikidata, "a.json", '{"labels": {}}', "'id' is missing"),
         (wikidata, "a.json", '{"error": {"info": "No such id."}}', "No such id"),
+        (wikidata, "a.json", json.dumps(LONDON).replace('"London"', "null"), "misshapen"),
+        (triples, "a.csv", "a,b,c,d\n", "line 1: 4 cells"),
         (kgtk, "a.tsv", "node1\tlabel\n", "no node2 column"),
         (kgtk, "a.tsv", "node1\tlabel\tnode2\na\tb\n", "line 2: 2 cells"),
         (triples, "a.csv", "a,b,c\nd,e,f\ng,h,i,j\n", "line 3: 4 cells"),

@@ -9,6 +9,7 @@ from kbqa.kb.graph import Graph, SourceReport
 from kbqa.kb.readers.files import open_text
 from kbqa.kb.readers.options import ReadOptions
 from kbqa.kb.readers.statements import Statements, Target, Text
+from kbqa.kb.readers.vocabulary import Role
 from kbqa.kb.readers.wikidata_values import quantity_text, time_text
 
 _EDGE_COLUMNS = ("node1", "label", "node2")
@@ -34,9 +35,11 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     edge_ids = set()
     for edge in _edges(path, options):
         edge_ids.add(edge.get("id"))
-        subject = _symbol(edge["node1"])
+        subject, predicate = _symbol(edge["node1"]), _symbol(edge["label"])
+        # A spreadsheet drops the quotes around a string, which leaves it a symbol.
+        is_name = statements.role(predicate) in (Role.LABEL, Role.NAME, Role.ALIAS)
         for item in _LIST_ITEM.findall(edge["node2"]):
-            statements.add(subject, _symbol(edge["label"]), _target(item))
+            statements.add(subject, predicate, _literal(item) if is_name else _target(item))
         for column in _EDGE_COLUMNS:
             _collect_lifted_labels(edge[column], edge.get(f"{column};label", ""), statements)
 
@@ -87,10 +90,14 @@ def _collect_lifted_labels(key: str, cell: str, statements: Statements) -> None:
     if not cell or isinstance(_target(key), Text):
         return
     for item in _LIST_ITEM.findall(cell):
-        label = _target(item)
-        label = label if isinstance(label, Text) else Text(label)
+        label = _literal(item)
         if label not in statements.about.get(key, {}).get("label", ()):
             statements.add(key, "label", label)
+
+
+def _literal(item: str) -> Text:
+    target = _target(item)
+    return target if isinstance(target, Text) else Text(target)
 
 
 def _symbol(cell: str) -> str:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from kbqa.errors import KBQAError
@@ -82,7 +82,12 @@ def _delimiter(head: str, options: ReadOptions) -> str:
             raise KBQAError(f"--delimiter {given!r}: give one character, such as , or |.")
         return given
     lines = head.split("\n")[:200]
-    return max(DELIMITERS, key=lambda d: sum(len(_trimmed(_split(x, d))) == 3 for x in lines))
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        widths = [len(_trimmed(_split(line, delimiter))) for line in lines]
+        return widths.count(3), len(widths) - widths.count(1)
+
+    return max(DELIMITERS, key=fit)
 
 
 def _rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
@@ -119,7 +124,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _triples(rows: Iterator[Row], options: ReadOptions, path: Path) -> Iterator[Triple]:
-    filled = (row for row in rows if any(row[1]))
+    filled = dropwhile(_is_title, (row for row in rows if any(row[1])))
     first_rows = list(islice(filled, HEADER_SEARCH_ROWS))
     header_line, order = _find_header(first_rows, options.header_row)
     for number, cells in chain(first_rows, filled):
@@ -139,6 +144,11 @@ def _triples(rows: Iterator[Row], options: ReadOptions, path: Path) -> Iterator[
                 f"{cells!r:.100}. Fill it in, or remove the line."
             )
         yield subject, predicate, target
+
+
+def _is_title(row: Row) -> bool:
+    """Excel's `sep=;` line counts as one too."""
+    return not any(row[1][1:])
 
 
 def _find_header(rows: list[Row], header_row: int | None) -> tuple[int, list[int]]:

@@ -97,11 +97,11 @@ def _collect(entity: dict[str, Any], statements: Statements) -> None:
         entity.get(part) or {} for part in ("labels", "aliases", "descriptions", "claims")
     )
     for label in labels.values():
-        statements.add(key, "label", Text(label["value"], label["language"]))
+        statements.add(key, "label", _text(label["value"], label["language"]))
     for alias in chain.from_iterable(aliases.values()):
-        statements.add(key, "alias", Text(alias["value"], alias["language"]))
+        statements.add(key, "alias", _text(alias["value"], alias["language"]))
     if "en" in descriptions:
-        statements.add(key, "description", Text(descriptions["en"]["value"]))
+        statements.add(key, "description", _text(descriptions["en"]["value"]))
     for predicate, stated in claims.items():
         # As in Wikidata's own "truthy" view: the present population, not every census.
         preferred = [claim for claim in stated if claim.get("rank") == "preferred"]
@@ -109,6 +109,12 @@ def _collect(entity: dict[str, Any], statements: Statements) -> None:
             value = claim["mainsnak"].get("datavalue")
             if value and claim.get("rank") != "deprecated" and (target := _target(value)):
                 statements.add(key, predicate, target)
+
+
+def _text(text: object, language: object = "") -> Text:
+    if not isinstance(text, str) or not isinstance(language, str):
+        raise TypeError
+    return Text(text, language)
 
 
 def _target(datavalue: dict[str, Any]) -> Target | None:
@@ -119,9 +125,9 @@ def _target(datavalue: dict[str, Any]) -> Target | None:
                 value.get("id") or f"{_ID_LETTERS[value['entity-type']]}{value['numeric-id']}"
             )
         case "string":
-            return Text(value)
+            return _text(value)
         case "monolingualtext":
-            return Text(value["text"], value["language"])
+            return _text(value["text"], value["language"])
         case "time":
             return Text(time_text(value["time"], value.get("precision")))
         case "quantity":
