@@ -1,6 +1,7 @@
 """Readers: files in, one graph out. Each format has a module, imported when it is needed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,10 @@ from typing import Any
 from kbqa.errors import KBQAError
 from kbqa.kb.graph import Graph
 from kbqa.kb.readers.files import plain_path
-from kbqa.kb.readers.formats import READERS, recognise
+from kbqa.kb.readers.formats import READERS, recognise, triples_header_row
 from kbqa.kb.readers.options import ReadOptions, load_options
 from kbqa.kb.readers.tables.build import add_tables
-from kbqa.kb.readers.tables.choices import check_sections
+from kbqa.kb.readers.tables.choices import check_settings
 from kbqa.kb.readers.tables.records import RecordReader
 from kbqa.kb.readers.tables.table import Table
 
@@ -34,13 +35,15 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Graph:
         if reader.startswith("tables."):
             tables += module.read_tables(path, own)
             continue
+        if reader == "triples" and own.header_row is None:
+            own = replace(own, header_row=triples_header_row(path, own))
         facts, names = len(graph.facts), len(graph.names)
         module.read(path, own, graph)
         # A file of labels alone is of use beside a file of facts.
         if len(graph.facts) == facts and (len(graph.names) == names or len(paths) == 1):
             raise KBQAError(f"{path.name} holds no facts. Check its content, or give --format.")
     files = [name for path in map(Path, paths) for name in (path.name, plain_path(path).stem)]
-    check_sections(options, files, tables)
+    check_settings(options, files, tables)
     add_tables(tables, graph)
     for name in options.names:
         import_module(f"{__name__}.freebase").read(Path(name), options, graph)
@@ -53,14 +56,14 @@ def read_records(
     records: Records | Mapping[str, Records], options: ReadOptions, name: str = "records"
 ) -> Graph:
     """Read mappings as the rows of a table. Several tables are given by their names."""
-    reader = RecordReader(name, "records", options)
+    document: Any = records
     if isinstance(records, Mapping):
-        records = {
-            key: rows
-            if isinstance(rows, str | Mapping) or not isinstance(rows, Iterable)
-            else [*rows]
+        document = {
+            key: list(rows) if isinstance(rows, Iterator | ValuesView) else rows
             for key, rows in records.items()
         }
+    tables = RecordReader(name, "records", options).tables(document, name)
+    check_settings(options, [name], tables)
     graph = Graph()
-    add_tables(reader.tables(records, name), graph)
+    add_tables(tables, graph)
     return graph

@@ -79,8 +79,11 @@ def read_head(path: Path, options: ReadOptions) -> str:
     with open_text(path, options) as text:
         head = text.read(HEAD_CHARACTERS)
     # UTF-16 without a byte-order mark decodes as UTF-8, with a NUL beside each letter.
-    if "\0" in head:
+    if head.count("\0") * 50 > len(head) and head.count("\0") > 3:
         raise encoding_error(path, options)
+    if "\0" in head:
+        line = head.count("\n", 0, head.index("\0")) + 1
+        raise KBQAError(f"{path.name}, line {line}: a NUL character is not text. Remove it.")
     return head
 
 

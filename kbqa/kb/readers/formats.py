@@ -7,6 +7,7 @@ from kbqa.errors import KBQAError
 from kbqa.kb.readers.files import format_suffix, open_binary, read_head
 from kbqa.kb.readers.options import ReadOptions
 from kbqa.kb.readers.tables.delimited import find_delimiter, sample_rows
+from kbqa.kb.readers.tables.grid import MAX_TITLE_ROWS
 from kbqa.kb.readers.tables.shapes import is_figure, is_wordy, share
 from kbqa.text import identifier_words
 
@@ -55,6 +56,7 @@ _SUBJECTS = {"subject", "subj", "s", "head", "h", "source", "from", "entity", "e
 _PREDICATES = {"predicate", "pred", "p", "relation", "relationship", "rel", "r", "property"}
 _PREDICATES |= {"attribute", "edge", "verb"}
 _OBJECTS = {"object", "obj", "o", "tail", "t", "target", "to", "value", "entity2", "node2"}
+_HEADER_ENDING = re.compile(r" (?:id|name|label|type|uri|iri|entity|node)$")
 _VERB_PHRASE = re.compile(
     r"(?:is|has|was|are) .+|.+ (?:of|in|by|to|at|for|on|with|from)|p\d+|[a-z]+s", re.IGNORECASE
 )
@@ -120,9 +122,24 @@ def _delimited_format(head: str, options: ReadOptions) -> str:
     return "triples" if not options.header_row and _are_bare_triples(three) else "csv"
 
 
+def triples_header_row(path: Path, options: ReadOptions) -> int | None:
+    """The last line before the facts, where that is a header or a title."""
+    head = read_head(path, options)
+    delimiter = find_delimiter(head, options)
+    last = None
+    for number, line in enumerate(head.split("\n")[:MAX_TITLE_ROWS], 1):
+        for cells in sample_rows(line, delimiter):
+            if _is_triple_header(cells):
+                return number
+            if sum(map(bool, cells)) > 1:
+                return last
+            last = number
+    return None
+
+
 def _is_triple_header(cells: list[str]) -> bool:
-    words = [{*w.split(), w.replace(" ", "")} for w in map(identifier_words, cells)]
-    return all(any(w & role for w in words) for role in (_SUBJECTS, _PREDICATES, _OBJECTS))
+    words = [_HEADER_ENDING.sub("", identifier_words(cell)).replace(" ", "") for cell in cells]
+    return all(role.intersection(words) for role in (_SUBJECTS, _PREDICATES, _OBJECTS))
 
 
 def _are_bare_triples(rows: list[list[str]]) -> bool:

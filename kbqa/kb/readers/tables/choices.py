@@ -7,6 +7,7 @@ from pathlib import PurePath
 from kbqa.errors import KBQAError
 from kbqa.kb.readers.options import ReadOptions
 from kbqa.kb.readers.tables.table import Column, Table
+from kbqa.text import fold
 
 _COLUMN_FLAGS = {
     "name_columns": "--name-column",
@@ -18,7 +19,7 @@ _COLUMN_FLAGS = {
 
 
 def comparable(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(fold(text).split())
 
 
 def table_names(table: Table) -> set[str]:
@@ -33,8 +34,14 @@ def find_columns(table: Table, specs: Iterable[str]) -> list[Column]:
     found = []
     for spec in map(comparable, specs):
         headers = {spec} | {spec.removeprefix(f"{name}.") for name in table_names(table)}
-        found += [column for column in table.columns if comparable(column.header) in headers]
+        found += [column for column in table.columns if headers & _spellings(column)]
     return list(dict.fromkeys(found))
+
+
+def _spellings(column: Column) -> set[str]:
+    """`address` also stands for `address.city`, which came from inside it."""
+    parts = comparable(column.header).split(".")
+    return {".".join(parts[:end]) for end in range(1, len(parts) + 1)}
 
 
 def check_columns(tables: Sequence[Table]) -> None:
@@ -60,8 +67,14 @@ def check_sheets(tables: Sequence[Table]) -> None:
             raise KBQAError(f"--sheet {spec!r}: no such sheet. {suggestion(spec, sheets)}")
 
 
-def check_sections(options: ReadOptions, files: Iterable[str], tables: Sequence[Table]) -> None:
-    """Refuse a section of the settings file that nothing is read by."""
+def check_settings(options: ReadOptions, files: Iterable[str], tables: Sequence[Table]) -> None:
+    """Refuse settings that nothing would be read by."""
+    for setting, flag in {**_COLUMN_FLAGS, "sheets": "--sheet", "joins": "--join"}.items():
+        if getattr(options, setting) and not tables:
+            raise KBQAError(
+                f"{flag} applies to tables, and no file was read as one. Leave it out, "
+                "or give --format csv if a three-column table was taken for triples."
+            )
     sheets = [name for table in tables for name in table.details.get("sheets", ())]
     known = [*files, *sheets, *(table.name for table in tables)]
     for name, _ in options.tables:

@@ -15,6 +15,7 @@ from kbqa.kb.readers.tables.table import Table
 
 DELIMITERS = ("\t", ",", ";", "|")
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_NOT_A_HEADER = re.compile(r"[\t;|]")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 
@@ -45,13 +46,19 @@ def find_delimiter(head: str, options: ReadOptions) -> str:
         return hint[1] if hint[1] != '"' else ","
 
     def evenness(delimiter: str) -> tuple[float, int]:
-        lengths = [len(cells) for cells in sample_rows(head, delimiter)]
+        rows = sample_rows(head, delimiter)
+        lengths = list(map(len, rows))
         widths = Counter(length for length in lengths if length > 1)
         if not widths:
             return 0, 0
         width, count = widths.most_common(1)[0]
-        # Uneven rows still speak for a delimiter; a header without it speaks against.
-        return count + widths.total() + len(lengths) / 2 * (lengths[0] > 1), width
+        # Uneven rows still speak for a delimiter. So does a first full row that is left with no
+        # other delimiter in it, which is not so when "Ada;3,5" is cut at its comma.
+        start = next(at for at, length in enumerate(lengths) if length >= width)
+        has_header = not any(map(_NOT_A_HEADER.search, rows[start])) and not any(
+            _NOT_A_HEADER.search(cells[0]) for cells in rows[start : start + 3] if len(cells) == 1
+        )
+        return count + widths.total() + len(lengths) / 2 * has_header, width
 
     best = max(DELIMITERS, key=evenness)
     return best if evenness(best)[0] else ","
@@ -79,26 +86,29 @@ def _rows(lines: list[str], delimiter: str, file: str) -> Iterator[Row]:
             position += 1
             yield lines[position - 1]
 
-    strict = csv.reader(remaining(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    def reader(*, strict: bool) -> Iterator[list[str]]:
+        return csv.reader(remaining(), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+    rows = reader(strict=True)
     padded_quote = re.compile(rf'"[ \t]+(?:{re.escape(delimiter)}|$)')
     while position < len(lines):
         start = position
         number += 1
         try:
-            cells = next(strict)
+            cells = next(rows)
         except csv.Error as error:
+            rows = reader(strict=True)
             # `"Big" Jim` and `"a" ,b` are harmless, but an open quote swallows the rows below.
             harmless = "expected after" in str(error) and (
                 position == start + 1 or padded_quote.search(lines[position - 1].rstrip("\r\n"))
             )
-            if not harmless and delimiter == "\t" and "limit" not in str(error):
+            if not harmless and delimiter == "\t" and len(lines[start]) < csv.field_size_limit():
                 position = start + 1  # much TSV has no quoting, so its quotes are text
                 yield Row(number, [cell.strip() for cell in lines[start].split("\t")])
                 continue
             position = start
-            lenient = csv.reader(remaining(), delimiter=delimiter, skipinitialspace=True)
             try:
-                cells = next(lenient) if harmless else []
+                cells = next(reader(strict=False)) if harmless else []
             except csv.Error:
                 cells = []
             if not cells:

@@ -22,7 +22,8 @@ _NOTE = re.compile(
     r"|end of|copyright|confidential|page \d)\b|\(?\d+ (?:rows?|records?)\b",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-=:+ ]{3,}")
+_RULE = re.compile(r"[-=:+ ]{3,}|```\w*")
+_UNIT = re.compile(r"[(\[].{1,20}[)\]]|(?:in )?[^\d\s]{1,8}[23]?|[$€£]?'?000s?")
 
 
 class NoHeaderError(KBQAError):
@@ -54,13 +55,13 @@ def fill_table(
     if not rows:
         return []
     header, body = _split_header(table, rows, merges)
-    body = _without_notes(table, _without_totals(table, header, body))
+    body = _without_notes(table, _without_totals(table, header, _without_units(table, body)))
     if ragged:
         _check_lengths(table, header, body)
     _fill_down(body, merges)
     table.row_numbers = [row.number for row in body]
 
-    positions = []
+    positions: list[int] = []
     seen: Counter[str] = Counter()
     columns = zip_longest(header, *(row.cells for row in body), fillvalue="")
     for position, (title, *cells) in enumerate(columns):
@@ -137,6 +138,8 @@ def _guess_header(rows: list[Row], merges: Sequence[Merge]) -> int:
         first = next(filter(None, row.cells))
         if first.endswith(":") and not all(c.endswith(":") for c in row.cells if c):
             continue
+        if _is_second_header(row, following, rows[at + 2 :]):
+            continue
         if count >= width:
             return at
         wider_header_follows = any(
@@ -155,41 +158,71 @@ def _guess_header(rows: list[Row], merges: Sequence[Merge]) -> int:
     return 0
 
 
+def _is_second_header(row: Row, following: Row, body: list[Row]) -> bool:
+    """Whether the next row is fuller or set apart, and has words where figures belong."""
+    is_apart = following.number > row.number + 1
+    if not (_filled(row) < _filled(following) or is_apart) or any(map(_is_data, following.cells)):
+        return False
+    if all(_UNIT.fullmatch(cell) for cell in following.cells if cell) and not following.cells[0]:
+        return False
+    return any(
+        len(cell) > 1 and not is_figure(cell) and share(is_figure, _cells_at(body, position)) == 1
+        for position, cell in enumerate(following.cells[:MAX_COLUMNS])
+        if cell.lower() not in ("n/a", "na", "unknown", "none", "null", "tbd", "tbc")
+    )
+
+
+def _cells_at(rows: list[Row], position: int) -> list[str]:
+    return [cells[position] for _, cells in rows if position < len(cells) and cells[position]]
+
+
+def _without_units(table: Table, body: list[Row]) -> list[Row]:
+    """Drop a row such as `,kg,$` under the header."""
+    if len(body) < 2 or not all(_UNIT.fullmatch(cell) for cell in body[0].cells if cell):
+        return body
+    units = {at: cell for at, cell in enumerate(body[0].cells[:MAX_COLUMNS]) if cell}
+    below = body[1:_ROWS_SAMPLED]
+    if any(share(is_figure, _cells_at(below, at)) < 0.9 for at in units):
+        return body
+    shown = ", ".join(units.values())
+    table.notices.append(f"Skipped row {body[0].number}, which holds units: {shown}.")
+    return body[1:]
+
+
 def _refuse_data_as_header(table: Table, header: Row, body: list[Row]) -> None:
-    figures = [(i, cell) for i, cell in enumerate(header.cells) if _is_data(cell)]
-    below = [
-        [row.cells[i] for row in body if i < len(row.cells) and row.cells[i]]
-        for i in range(min(len(header.cells), MAX_COLUMNS))
+    body = [row for row in body if row.cells != header.cells]
+    columns = [(cell, _cells_at(body, at)) for at, cell in enumerate(header.cells[:MAX_COLUMNS])]
+    over_figures = [(cell, cells) for cell, cells in columns if share(_is_data, cells) > 0.8]
+    # A table may have a column for each month or size, but then words head some figures too.
+    if any(cell and not (is_figure(cell) or is_link(cell)) for cell, _ in over_figures):
+        return
+    figures = [
+        cell
+        for cell, cells in over_figures
+        if _is_data(cell) and (share(is_number, cells) > 0.5) == is_number(cell)
     ]
-    # A table may have a column for each month or size, but then words head no figures.
-    if any(
-        cell and not (is_figure(cell) or is_link(cell)) and share(_is_data, cells) > 0.8
-        for cell, cells in zip(header.cells, below, strict=False)
-    ):
+    if len(figures) > 1 and figures == [str(n + 1) for n in range(len(figures))]:
         return
-    counts_up = [cell for _, cell in figures] == [str(n + 1) for n in range(len(figures))]
-    if counts_up and len(figures) > 1:
-        return
-    for position, cell in figures:
-        cells = below[position] if position < len(below) else []
-        if share(_is_data, cells) > 0.8 and (share(is_number, cells) > 0.5) == is_number(cell):
-            raise NoHeaderError(
-                f"{table.place}, row {header.number}: {cell!r} looks like data, so the table "
-                "seems to have no header. Add a row that names the columns, or give "
-                f"--header-row {header.number} if this is it, or --header-row 0 for none."
-            )
+    recurring = [cell for cell, cells in columns if cell in cells]
+    if figures or len(recurring) > 1:
+        raise NoHeaderError(
+            f"{table.place}, row {header.number}: {(figures or recurring)[0]!r} looks like data, "
+            "so the table seems to have no header. Add a row that names the columns, or give "
+            f"--header-row {header.number} if this is it, or --header-row 0 for none."
+        )
 
 
 def _heads_next_row(row: Row, following: Row, merges: Sequence[Merge]) -> bool:
-    """Whether a merged cell of this header row has its own headers beneath it."""
-    for merge in merges:
-        if merge.top <= row.number <= merge.bottom:
-            beneath = following.cells[merge.left : merge.right + 1]
-            if merge.bottom >= following.number:
-                return True
-            if len(beneath) > 1 and all(beneath) and not any(map(_is_data, following.cells)):
-                return True
-    return False
+    """Whether the merged cells of this header row have headers of their own beneath them."""
+    own = [merge for merge in merges if merge.top <= row.number <= merge.bottom]
+    if any(merge.bottom >= following.number for merge in own):
+        return True
+    unmerged = _filled(row) - {merge.left for merge in own}
+    return (
+        any(m.right > m.left and all(following.cells[m.left : m.right + 1]) for m in own)
+        and unmerged.isdisjoint(_filled(following))
+        and not any(map(_is_data, following.cells))
+    )
 
 
 def _is_group_row(row: Row, below: list[Row]) -> bool:
@@ -197,10 +230,16 @@ def _is_group_row(row: Row, below: list[Row]) -> bool:
     if len(below) < 2 or below[0].number != row.number + 1:
         return False
     top, second = _filled(row), _filled(below[0])
-    if any(map(_is_data, row.cells + below[0].cells)) or not top - second:
+    if len(top) < 2 or not top & second or any(map(_is_data, row.cells + below[0].cells)):
         return False
-    under_gaps = [r.cells[i] for r in below[1:] for i in second - top if i < len(r.cells)]
-    return bool(top & second) and share(is_figure, list(filter(None, under_gaps))) > 0.8
+    # Where the lower row names every column, and each differently, it is enough alone.
+    if top <= second and len({below[0].cells[at] for at in second}) == len(second):
+        return False
+    under_gaps = [cell for at in second - top if at > min(top) for cell in _cells_at(below[1:], at)]
+    is_years = all(is_year(below[0].cells[at]) for at in second - top)
+    return share(is_figure, under_gaps) > 0.8 and not (
+        is_years and share(is_year, under_gaps) > 0.5
+    )
 
 
 def _implied_merges(top: Row, second: Row) -> list[Merge]:

@@ -51,13 +51,19 @@ class Lookup:
 
     def find(self, text: str) -> int | None:
         """The row, `AMBIGUOUS` if several have this name, or None."""
-        key = comparable(text)
-        row = self.rows.get(key)
-        if row is None and "," in key and self.column is None:
-            return self.rows.get(natural_order(key) or "")
-        if row is None and key.endswith(".0"):  # pandas writes ids so in a column with blanks
-            return self.rows.get(key[:-2])
-        return row
+        for key in lookup_keys(text):
+            if key in self.rows:
+                return self.rows[key]
+        return None
+
+
+def lookup_keys(text: str) -> tuple[str, ...]:
+    """The keys under which a cell's row may be listed, the likeliest first."""
+    key = comparable(text)
+    if "," in key and (natural := natural_order(key)):
+        return key, natural
+    # pandas writes ids as 2.0 in a column with blanks.
+    return (key, key[:-2]) if key.endswith(".0") else (key,)
 
 
 def lookups_of(table: Table, naming: Naming) -> Iterator[Lookup]:
@@ -77,12 +83,17 @@ def guess_join(
     if not values:
         return None
     figures = share(is_figure, values) > 0.5
-    short = share(lambda text: len(text) <= 3, values) > 0.5
+    short = share(lambda text: len(text) <= 3 and not (text[1:] and text.istitle()), values) > 0.5
     is_identity = column in naming.names or column in naming.aliases
+    keys = [key for value in values for key in lookup_keys(value)]
     best, best_score = None, 0.0
     for lookup in lookups:
         within = lookup.table is table
-        if column in lookup.columns or (within and is_identity):
+        if (
+            column in lookup.columns
+            or (within and is_identity)
+            or lookup.rows.keys().isdisjoint(keys)
+        ):
             continue
         pointed = _header_points_at(column, table, lookup)
         if figures and not pointed:
@@ -92,7 +103,7 @@ def guess_join(
         if pointed:
             fits = matched >= (0.5 if figures or short else 0.3)
         elif short:
-            fits = matched >= 0.95 and found >= 3
+            fits = matched >= 0.95 and found >= (3 if within else 2) and max(map(len, values)) > 1
         else:
             fits = matched >= 0.6 and (found >= 2 or matched == 1)
         score = matched + pointed + 0.01 * (lookup.column is None) + 0.005 * within
@@ -112,8 +123,8 @@ def _header_points_at(column: Column, table: Table, lookup: Lookup) -> bool:
     kinds = {*lookup.naming.row_type.split()[-1:], *table_words(lookup.table)[-1:]}
     if subject[-1] in kinds or subject == subject_words(lookup.columns[0]):
         return True
-    if is_key and len(subject[-1]) >= 3 and any(k.startswith(subject[-1]) for k in kinds):
-        return True  # cust_id
+    if is_key and any(nouns.abbreviates(subject[-1], kind) for kind in kinds if kind):
+        return True
     role = column.words[-2] if is_key and len(column.words) > 1 else column.words[-1]
     if role == "to":
         role = column.words[0]

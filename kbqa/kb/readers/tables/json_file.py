@@ -46,8 +46,9 @@ def _documents(text: str, file: str) -> list[Any]:
             if at_end
             else "JSON needs double quotes, and allows no comments and no comma after a last item."
         )
+        found = "" if at_end else f" at {text[error.pos : error.pos + 20].splitlines()[0]!r}"
         raise KBQAError(
-            f"{file}, line {error.lineno}, column {error.colno}: not valid JSON "
+            f"{file}, line {error.lineno}, column {error.colno}: not valid JSON{found} "
             f"({error.msg.removesuffix(' at')}). {remedy}"
         ) from error
     except RecursionError as error:

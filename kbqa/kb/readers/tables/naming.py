@@ -42,8 +42,19 @@ def guess_naming(
 ) -> Naming:
     """Guess what the user did not give. A `barred` column names the rows of another table."""
     columns = [c for c in table.columns if c.nested is None and c not in barred and any(c.cells)]
-    keys = [column for column in columns if _is_key(column)]
-    naming = Naming(names or _guess_names(table, [c for c in columns if c not in aliases], keys))
+    keys = [column for column in columns if _is_key(column) or _numbers_rows(column, table)]
+    # Rows that belong to another table's, as loans do, are not named by a chance column.
+    candidates = [
+        column
+        for column in columns
+        if column not in aliases
+        and (
+            not (barred or table.is_nested)
+            or has_name_header(column)
+            or _is_about_rows(column, table)
+        )
+    ]
+    naming = Naming(names or _guess_names(table, candidates, keys))
     if not naming.names:
         own = [key for key in keys if _is_own_key(key, table) and all(key.cells)]
         naming.names, naming.by_key = own[:1], bool(own)
@@ -75,7 +86,7 @@ def table_words(table: Table) -> list[str]:
         for joint in ("by", "of", "in", "for", "per"):
             if joint in words[1:] and words[words.index(joint, 1) - 1] not in nouns.FILLER_WORDS:
                 words = words[: words.index(joint, 1)]
-        if words := [word for word in words if word not in nouns.FILLER_WORDS]:
+        if words := [word for word in words if word[1:] and word not in nouns.FILLER_WORDS]:
             return [*words[:-1], nouns.singular(words[-1])]
     return []
 
@@ -106,6 +117,16 @@ def _is_key(column: Column) -> bool:
     return share(lambda text: text.count(" ") < 3, sample) > 0.9 and distinctness(column) >= 0.98
 
 
+def _numbers_rows(column: Column, table: Table) -> bool:
+    """As `Room` does in rooms.csv, with 101 and 102."""
+    return (
+        column is table.columns[0]
+        and _is_about_rows(column, table)
+        and share(str.isdigit, spread(column.filled())) == 1
+        and distinctness(column) == 1
+    )
+
+
 def _is_own_key(key: Column, table: Table) -> bool:
     if _is_about_rows(key, table):
         return True
@@ -125,20 +146,21 @@ def _guess_names(table: Table, columns: list[Column], keys: list[Column]) -> lis
     if best is not None and scores[best] <= 0:
         best = None
     parts = _person_parts(table, columns)
-    # A pet's or a book's row may also hold the first and last name of its owner or author.
-    if parts and not (
-        best is not None
-        and best not in parts
-        and (
-            best.words in (["name"], ["full", "name"], ["fullname"])
-            or (scores[best] >= 3 and columns.index(best) < columns.index(parts[0]))
-        )
-        and not (best.words == ["title"] and distinctness(best) < 0.9)
-    ):
+    if parts and not (best and _outranks_person(best, parts, table)):
         whole = set(zip(*(part.cells for part in parts), strict=True))
         if own_keys or len(whole) * 2 >= len(table.row_numbers):
             return parts
     return [best] if best is not None else []
+
+
+def _outranks_person(column: Column, parts: list[Column], table: Table) -> bool:
+    """A pet's or a book's row may also hold the first and last name of its owner or author."""
+    if column in parts:
+        return False
+    if column.words in (["name"], ["full", "name"], ["fullname"]):
+        return True
+    comes_first = table.columns.index(column) < table.columns.index(parts[0])
+    return comes_first and (has_name_header(column) or _is_about_rows(column, table))
 
 
 def _person_parts(table: Table, columns: list[Column]) -> list[Column]:
@@ -165,7 +187,7 @@ def _person_parts(table: Table, columns: list[Column]) -> list[Column]:
 
 def _could_name(column: Column) -> bool:
     sample = spread(column.filled())
-    if column.is_list:
+    if column.is_list or share(lambda t: t.lower().rstrip(".") in nouns.HONORIFICS, sample) > 0.5:
         return False
     if has_name_header(column):
         return share(is_number, sample) < 0.9
@@ -185,10 +207,15 @@ def _name_score(column: Column, table: Table, position: int, own_keys: list[Colu
     own = _is_about_rows(column, table) or any(subject == subject_words(k) != [] for k in own_keys)
     if has_name_header(column) or own:
         # Rows may share a name. But when most do, they are records about the same few things.
-        enough = 0.5 if own or "title" not in words or not position else 0.8
+        enough = 0.6 if own or "title" not in words or not position else 0.8
         if fill < 0.5 or (distinct < enough and not (own_keys and "name" in words)):
             return 0
-        evidence = 3.0 + ("name" in words) * 0.5 - bool(words & nouns.KEY_WORDS) * 2
+        evidence = (
+            3.0
+            + ("name" in words) * 0.5
+            + 0.5 * (column.words == ["name"])
+            - bool(words & nouns.KEY_WORDS) * 2
+        )
         evidence -= 0.4 * bool(words & nouns.NAME_QUALIFIERS - {"full", "common", "display", "s"})
     else:
         repeats = len(filled) - len(set(filled))
@@ -198,9 +225,12 @@ def _name_score(column: Column, table: Table, position: int, own_keys: list[Colu
             return 0
         if words & nouns.OTHER_PARTIES and (position or any(map(subject_words, own_keys))):
             return 0
-        if not position and share(is_date, spread(table.columns[0].filled())) > 0.9 and repeats:
+        is_dated = share(is_date, spread(table.columns[0].filled())) > 0.9
+        kinds = {*table_words(table), *(word for key in own_keys for word in subject_words(key))}
+        if (is_dated and repeats) or (own_keys and kinds & nouns.EVENTS):
             return 0
         evidence = 1.0 + says_name - 0.5 * bool(words & (nouns.PROSE_WORDS | nouns.KEY_WORDS))
+        evidence -= 0.9 * bool(words & {"make", "brand"})
     english = share(str.isascii, spread(filled)) / 2 + 0.6 * bool(words & {"en", "english"})
     return evidence + 2 * distinct * fill + english + 1 / (1 + position)
 
@@ -213,8 +243,13 @@ def _is_alias(column: Column, naming: Naming, keys: list[Column], table: Table) 
     if subject & (nouns.OTHER_PARTIES | nouns.SELF_ROLES) - set(naming.row_type.split()):
         return False
     if column in keys:
-        # A few shelves or rooms are all different by chance.
-        return bool(words & nouns.KEY_WORDS) or column is table.columns[0] or len(column.cells) > 30
+        # A few shelves, rooms or `team_id`s are all different by chance.
+        is_foreign = "id" in words and not subject <= {
+            *naming.row_type.split(),
+            *table_words(table),
+        }
+        is_own = bool(words & nouns.KEY_WORDS) and not is_foreign
+        return is_own or column is table.columns[0] or len(column.cells) > 30
     if distinctness(column) < 0.9 or share(is_wordy, spread(column.filled())) < 0.7:
         return False
     if "name" in words and subject <= set(naming.row_type.split()):
@@ -242,6 +277,14 @@ def _row_type(table: Table, naming: Naming) -> str:
         # Beside a qualifier, as in `CLDR display name`, the other words say whose spelling it is.
         qualified = not {"display", "official"}.isdisjoint(column.words)
         telling = 0 < len(subject) <= 2 and all(w.isalpha() and len(w) > 2 for w in subject)
+        words = table_words(table)
+        # `emp_name` in employees.csv, or `model` in cars.csv.
+        if (
+            telling
+            and words
+            and (subject[-1] in nouns.VAGUE or nouns.abbreviates(subject[-1], words[-1]))
+        ):
+            telling = subject[-1] == words[-1]
         if telling and not (is_person or qualified):
             return " ".join([*(w for w in column.words if w in subject[:-1]), subject[-1]])
     words = table_words(table)

@@ -5,7 +5,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-NAME_WORDS = _words("name title label fullname headline")
+NAME_WORDS = _words("name title label fullname headline hostname filename")
 KEY_WORDS = _words(
     "id code key no nr num number ref reference sku isbn issn ean upc uuid guid serial symbol "
     "ticker identifier barcode"
@@ -18,7 +18,8 @@ ALIAS_WORDS = _words(
 NAME_QUALIFIERS = _words(
     "full display official common short long formal preferred primary main english en eng "
     "original other alternative alternate alt former previous old maiden local native legal "
-    "scientific latin botanical brand generic trade nick stage pen user screen s the of"
+    "scientific latin botanical brand generic trade nick stage pen user screen s the of "
+    "personal general basic details info information"
 )
 # Those who stand in some relation to a row.
 PERSON_ROLES = _words(
@@ -34,6 +35,14 @@ SELF_ROLES = _words(
     "prerequisite depends sire dam"
 )
 PEOPLE = _words("person employee user member worker contact student player colleague")
+# A row of these is known by its number, even where its customer or item is met only once.
+EVENTS = _words(
+    "order invoice loan booking sale transaction payment shipment delivery purchase visit "
+    "appointment reservation claim trip flight match rental receipt"
+)
+# Headers that say less about a row than its table's name does.
+VAGUE = _words("item entry model make record thing entity value subject topic")
+HONORIFICS = _words("mr mrs ms miss mx dr prof sir rev")
 # Headers of what describes a row and cannot name it.
 ATTRIBUTE_WORDS = _words(
     "note notes comment comments remark remarks status address street email phone url type "
@@ -102,6 +111,12 @@ def singular(word: str) -> str:
     if word.endswith(("elves", "alves", "olves")):
         return word[:-3] + "f"
     return word.removesuffix("s")
+
+
+def abbreviates(short: str, word: str) -> bool:
+    """Whether `short` is the word with letters left out, as "dept" and "emp" are."""
+    letters = iter(word)
+    return len(short) >= 3 and short[0] == word[0] and all(letter in letters for letter in short)
 
 
 def is_plural(word: str) -> bool:

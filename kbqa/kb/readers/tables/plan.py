@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from kbqa.errors import KBQAError
 from kbqa.kb.readers.tables.cells import clear_blank_markers, split_lists
 from kbqa.kb.readers.tables.choices import check_columns, check_sheets, comparable, find_columns
-from kbqa.kb.readers.tables.joins import Lookup, given_joins, guess_join, lookups_of
+from kbqa.kb.readers.tables.joins import Lookup, given_joins, guess_join, lookup_keys, lookups_of
 from kbqa.kb.readers.tables.naming import (
     Naming,
     distinctness,
@@ -16,6 +17,9 @@ from kbqa.kb.readers.tables.naming import (
 )
 from kbqa.kb.readers.tables.shapes import is_date, share
 from kbqa.kb.readers.tables.table import Column, Table, spread
+
+# Every column is tried against every table.
+MAX_TABLES = 500
 
 
 @dataclass(eq=False)
@@ -28,6 +32,11 @@ class Plan:
 
 
 def plan_tables(tables: Sequence[Table]) -> list[Plan]:
+    if len(tables) > MAX_TABLES:
+        raise KBQAError(
+            f"The files hold {len(tables):,} tables, and the limit is {MAX_TABLES}. "
+            "Put rows of one kind into one table."
+        )
     check_sheets(tables)
     check_columns(tables)
     tables = _without_excluded(tables)
@@ -39,17 +48,19 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
     for plan in plans.values():
         if plan.table.options.guess_joins and len(plans) > 1:
             lookups = _yield_borrowed_names(plan, plans, lookups)
+    names = {name for lookup in lookups if lookup.column is None for name in lookup.rows}
     for plan in plans.values():
-        _split_lists(plan, lookups)
+        _split_lists(plan, names)
 
     given = given_joins({table: plan.naming for table, plan in plans.items()}, lookups)
     for table, plan in plans.items():
         for column in table.columns:
             if column in given:
                 plan.joins[column] = given[column]
-            elif table.options.guess_joins and _may_join(column, plan):
-                if lookup := guess_join(table, plan.naming, column, lookups):
-                    plan.joins[column] = lookup
+            elif _may_join(column, plan) and (
+                lookup := guess_join(table, plan.naming, column, lookups)
+            ):
+                plan.joins[column] = lookup
     return list(plans.values())
 
 
@@ -73,6 +84,8 @@ def _naming(table: Table, barred: list[Column]) -> Naming:
 
 
 def _may_join(column: Column, plan: Plan) -> bool:
+    if not plan.table.options.guess_joins:
+        return False
     if column.nested or column in plan.joins or column in plan.naming.names:
         return False
     # In a short table each row may point at a different one, so `team_id` looks like a key.
@@ -94,11 +107,8 @@ def _yield_borrowed_names(
     while plan.naming.names and not table.is_nested:
         names = plan.naming.names
         column = names[0] if len(names) == 1 else Column("name", plan.naming.row_names())
-        others = [
-            lookup
-            for lookup in lookups
-            if lookup.table is not table and _has_better_claim(plans[lookup.table], plan, plans)
-        ]
+        claims = {other: (_claim(plans[other]), -order) for order, other in enumerate(plans)}
+        others = [lookup for lookup in lookups if claims[lookup.table] > claims[table]]
         lookup = guess_join(table, Naming(), column, others)
         if lookup is None:
             break
@@ -116,15 +126,11 @@ def _yield_borrowed_names(
     return others if plan.extends else others + list(lookups_of(table, plan.naming))
 
 
-def _has_better_claim(other: Plan, plan: Plan, plans: dict[Table, Plan]) -> bool:
-    def claim(candidate: Plan) -> tuple[bool, bool, int, int, int]:
-        table, names = candidate.table, candidate.naming.names
-        subject = subject_words(names[0]) if names else ["?"]
-        own = len(names) > 1 or set(subject) <= set(table_words(table))
-        order = -list(plans).index(table)
-        return own, not candidate.naming.by_key, len(table.row_numbers), len(table.columns), order
-
-    return other.extends is None and claim(other) > claim(plan)
+def _claim(plan: Plan) -> tuple[bool, bool, int, int]:
+    """Of two tables with the same names, the one with the greater claim keeps them."""
+    table, names = plan.table, plan.naming.names
+    own = len(names) > 1 or (bool(names) and set(subject_words(names[0])) <= {*table_words(table)})
+    return own, not plan.naming.by_key, len(table.row_numbers), len(table.columns)
 
 
 def _adds_facts(plan: Plan, column: Column, lookup: Lookup) -> bool:
@@ -143,20 +149,17 @@ def _adds_facts(plan: Plan, column: Column, lookup: Lookup) -> bool:
     return not is_event and not links_two
 
 
-def _split_lists(plan: Plan, lookups: list[Lookup]) -> None:
+def _split_lists(plan: Plan, row_names: set[str]) -> None:
     table = plan.table
     forced = find_columns(table, table.options.list_columns)
     whole = find_columns(table, table.options.plain_columns) + plan.naming.names
-    by_name = [lookup for lookup in lookups if lookup.column is None]
 
     def names_row(text: str) -> bool:
-        return any(lookup.find(text) is not None for lookup in by_name)
+        return not row_names.isdisjoint(lookup_keys(text))
 
-    separators = {}
+    separators = {column.header: "[]" for column in table.columns if column.is_list}
     for column in table.columns:
-        if column.is_list:
-            separators[column.header] = "[]"
-        elif column not in whole:
-            if mark := split_lists(column, names_row, forced=column in forced):
-                separators[column.header] = mark
+        may_split = not column.is_list and column not in whole
+        if may_split and (mark := split_lists(column, names_row, forced=column in forced)):
+            separators[column.header] = mark
     table.details["list_columns"] = separators

@@ -2,17 +2,19 @@
 
 import datetime
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from kbqa.errors import KBQAError
 from kbqa.kb.readers.options import ReadOptions
 from kbqa.kb.readers.tables import nouns
+from kbqa.kb.readers.tables.grid import Row, fill_table
 from kbqa.kb.readers.tables.table import ITEM_BREAK, MAX_COLUMNS, Column, Table
 
 MAX_NESTING = 20
 _NAME_KEYS = frozenset({"name", "title", "label"})
+_ENVELOPE_KEYS = ("properties", "attributes", "fields", "_source", "data")
 _SEQUENCES = (list, tuple, set, frozenset)
 
 Record = Mapping[Any, Any]
@@ -28,26 +30,42 @@ class RecordReader:
         """The tables in a list of records, in records by id, or in an object that wraps such."""
         self._check_depth(depth)
         if isinstance(document, Mapping):
+            if by_column := _from_columns(document):
+                return self.table(by_column, name, depth)
+            if isinstance(document.get("columns"), list) and _is_grid(document.get("data")):
+                return self._grid([document["columns"], *document["data"]], name)
             if _is_keyed(document) and not _wraps_tables(document):
                 return self.table(_with_keys(document), name, depth)
             members = {str(k): v for k, v in document.items() if _holds_records(v, depth)}
-            is_record = any(isinstance(document.get(key), str) for key in _NAME_KEYS)
-            is_wrapper = not is_record or len(document) - len(members) <= 3
-            if members and is_wrapper:
+            # A named object with facts of its own, such as a shop, is a record with nested rows.
+            is_record = _name_key(document) is not None and len(document) - len(members) > 1
+            if grouped := _ungrouped(document):
+                return self.table(grouped, name, depth)
+            if members and not is_record:
                 tables = [t for k, v in members.items() for t in self.tables(v, k, depth + 1)]
                 if skipped := [str(key) for key in document if str(key) not in members]:
                     tables[0].notices.append(f"Left out beside the records: {_listed(skipped)}.")
                 return tables
-            return self.table(_from_columns(document) or [document], name, depth)
+            return self.table([document], name, depth)
         if isinstance(document, str | bytes) or not isinstance(document, Iterable):
             raise KBQAError(f"{self.file} holds a single value. Give a list of objects.")
-        return self.table(_from_rows(list(document)), name, depth)
+        rows = [row for row in document if row is not None]
+        return self._grid(rows, name) if _is_grid(rows) else self.table(rows, name, depth)
+
+    def _grid(self, rows: list[Any], name: str) -> list[Table]:
+        """The table in `[["name", "age"], ["Ada", 36]]`."""
+        table = Table(self.file, self.format, name, [], [], self.options)
+        numbered = [Row(number, list(map(cell_text, row))) for number, row in enumerate(rows, 1)]
+        fill_table(table, numbered)
+        return [table]
 
     def table(
         self, records: list[Any], name: str, depth: int = 0, *, nested: bool = False
     ) -> list[Table]:
         """The table of these records, then those of the objects nested in them."""
         options = self.options.overridden_by(self.options.section(name))
+        if nested:  # what was said of the outer rows does not describe these
+            options = replace(options, row_type=self.options.section(name).row_type)
         numbers = range(1, len(records) + 1)
         table = Table(self.file, self.format, name, [], numbers, options, name if depth else None)
         table.is_nested = nested
@@ -58,7 +76,7 @@ class RecordReader:
                     f"{table.place}, record {row + 1}: {str(record)[:40]!r} is not an object. "
                     'Write each record with its column names, as {"name": "Ada", "age": 36}.'
                 )
-            for key, value in record.items():
+            for key, value in _unwrapped(record):
                 self._collect(fields, row, str(key).strip(), value, depth)
             if len(fields) > MAX_COLUMNS:
                 raise KBQAError(
@@ -162,6 +180,15 @@ def _column(header: str, by_row: dict[int, list[Any]], length: int) -> Column:
     return column
 
 
+def _unwrapped(record: Record) -> Iterator[tuple[Any, Any]]:
+    """The record's members, with those that GeoJSON and web APIs put one level down."""
+    for key, value in record.items():
+        if key in _ENVELOPE_KEYS and isinstance(value, Mapping):
+            yield from value.items()
+        else:
+            yield key, value
+
+
 def _listed(keys: list[str]) -> str:
     return ", ".join(keys[:10]) + (", ..." if len(keys) > 10 else "")
 
@@ -218,18 +245,37 @@ def _with_keys(document: Record) -> list[Record]:
 
 
 def _from_columns(document: Record) -> list[Record]:
-    """Records from `{"name": ["Ada", "Ben"], "age": [36, 41]}`."""
-    columns = list(document.values())
-    if len(columns) < 2 or not all(isinstance(c, list | tuple) for c in columns):
+    """Records from `{"name": ["Ada", "Ben"], ...}`, or pandas' `{"name": {"0": "Ada"}, ...}`."""
+    columns = [
+        list(column.values()) if _is_numbered_from_zero(column) else column
+        for column in document.values()
+    ]
+    if len(columns) < 2 or not all(isinstance(column, list | tuple) for column in columns):
         return []
-    if len(set(map(len, columns))) > 1:
+    if len(set(map(len, columns))) > 1 or any(isinstance(v, Mapping) for c in columns for v in c):
+        return []
+    if "columns" in document and "data" in document:
         return []
     return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _from_rows(rows: list[Any]) -> list[Any]:
-    """Records from `[["name", "age"], ["Ada", 36]]`. Anything else is returned as it is."""
-    if len(rows) > 1 and all(isinstance(r, list | tuple) and len(r) == len(rows[0]) for r in rows):
-        if all(isinstance(header, str) for header in rows[0]):
-            return [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
-    return [row for row in rows if row is not None]
+def _ungrouped(document: Record) -> list[Record]:
+    """Records from `{"Finance": [...], "Sales": [...]}`, whose keys name groups, not tables."""
+    groups = list(document.values())
+    if len(groups) < 2 or not all(isinstance(group, list) and group for group in groups):
+        return []
+    if not all(isinstance(record, Mapping) for group in groups for record in group):
+        return []
+    if any(group[0].keys() != groups[0][0].keys() for group in groups) or "group" in groups[0][0]:
+        return []
+    if all(nouns.singular(word := str(key).lower()) != word for key in document):
+        return []
+    return [{**record, "group": key} for key, group in document.items() for record in group]
+
+
+def _is_numbered_from_zero(value: Any) -> bool:
+    return isinstance(value, Mapping) and all(str(k) == str(n) for n, k in enumerate(value))
+
+
+def _is_grid(rows: Any) -> bool:
+    return isinstance(rows, list) and bool(rows) and all(isinstance(r, list | tuple) for r in rows)
