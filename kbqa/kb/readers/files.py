@@ -23,6 +23,7 @@ ALWAYS_ALLOWED_BYTES = 64 * 2**20
 
 _GZIP_START = b"\x1f\x8b"
 _BZIP2_START = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
+_WIDE_TEXT = re.compile(r"(?:[^\0]\0{1,3}){3}")
 
 
 def plain_path(path: Path) -> Path:
@@ -79,11 +80,9 @@ def read_head(path: Path, options: ReadOptions) -> str:
     with open_text(path, options) as text:
         head = text.read(HEAD_CHARACTERS)
     # UTF-16 without a byte-order mark decodes as UTF-8, with a NUL beside each letter.
-    if head.count("\0") * 50 > len(head) and head.count("\0") > 3:
+    # A lone NUL is no such sign: RDF allows it in a literal.
+    if _WIDE_TEXT.search(head):
         raise encoding_error(path, options)
-    if "\0" in head:
-        line = head.count("\n", 0, head.index("\0")) + 1
-        raise KBQAError(f"{path.name}, line {line}: a NUL character is not text. Remove it.")
     return head
 
 

@@ -22,6 +22,9 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     with open_text(path, options, newline="") as text:
         lines = text.readlines()
+    for number, line in enumerate(lines, 1):
+        if "\0" in line:
+            raise KBQAError(f"{path.name}, line {number}: a NUL character is not text. Remove it.")
     head = "".join(lines[:200])
     delimiter = find_delimiter(head, options)
     if _EXCEL_HINT.match(head):
