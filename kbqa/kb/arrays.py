@@ -1,0 +1,45 @@
+"""Array helpers for ragged rows, which are stored as one flat array and its offsets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+
+
+def row_offsets(rows: Ints, count: int) -> Ints:
+    """Where each of `count` rows starts, once the items are sorted by row."""
+    return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))]).astype(np.int64)
+
+
+def row_positions(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The flat positions of these rows' items, and the row of each."""
+    starts = offsets[rows]
+    sizes = offsets[rows + 1] - starts
+    shift = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return shift + np.arange(len(shift)), np.repeat(rows, sizes)
+
+
+def first_of_runs(*columns: Ints) -> NDArray[np.bool_]:
+    """Marks the rows of sorted columns that differ from the row before."""
+    first = np.zeros(len(columns[0]), bool)
+    first[:1] = True
+    for column in columns:
+        first[1:] |= column[1:] != column[:-1]
+    return first
+
+
+def distinct(items: Ints) -> Ints:
+    """Sorted and without repeats; several times faster than `np.unique` on short arrays."""
+    if len(items) < 2:
+        return items
+    items = np.sort(items)
+    return items[first_of_runs(items)]
+
+
+def pack_texts(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
+    encoded = [text.encode(errors="replace") for text in texts]
+    sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    return np.frombuffer(b"".join(encoded), np.uint8), np.concatenate([[0], np.cumsum(sizes)])

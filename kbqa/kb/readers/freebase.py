@@ -1,0 +1,98 @@
+"""Freebase's fact files (FB2M, FB5M) and name files."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from kbqa.errors import KBQAError
+from kbqa.kb.graph import Graph, SourceReport
+from kbqa.kb.readers.files import open_text, read_head
+from kbqa.kb.readers.options import ReadOptions
+
+_SITE = "www.freebase.com/"
+_PREFIX = re.compile(r"^<?(?:(?:https?://)?(?:www\.freebase\.com|rdf\.freebase\.com/ns)|fb:)?/?")
+_ESCAPE = re.compile(r'\\(["\\])')
+_NAME, _CASED_NAME = "type.object.name", "type.object.en_name"
+_ALIASES = ("common.topic.alias", "common.topic.en_alias")
+
+
+def freebase_id(text: str) -> str:
+    """`m.0btc7` for `www.freebase.com/m/0btc7`, `/m/0btc7` and `<fb:m.0btc7>`."""
+    if text.startswith(_SITE):
+        return text[len(_SITE) :].replace("/", ".")
+    if text.startswith("<fb:"):
+        return text[4:].rstrip(">")
+    return _PREFIX.sub("", text).rstrip(">").replace("/", ".")
+
+
+def read(path: Path, options: ReadOptions, graph: Graph) -> None:
+    holds_names = read_head(path, options).lstrip().startswith("<")
+    report = SourceReport(path.name, "freebase names" if holds_names else "freebase")
+    with open_text(path, options) as lines:
+        (_read_names if holds_names else _read_facts)(lines, graph, report)
+    graph.reports.append(report)
+
+
+def _read_facts(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
+    # Runs 11 million times for FB2M, so each spelling of an id is normalised only once.
+    nodes: dict[str, int] = {}
+    relations: dict[str, int] = {}
+    extend = graph.facts.extend
+
+    def new_node(text: str) -> int:
+        nodes[text] = graph.entity(freebase_id(text))
+        return nodes[text]
+
+    number, line = 0, "\n"
+    for number, line in enumerate(lines, 1):
+        fields = line.split()
+        if len(fields) < 3 or "/" not in fields[-1][:-1]:
+            if not fields:
+                continue
+            cause = "is not subject, relation and objects" if "\n" in line else "is cut short"
+            raise KBQAError(
+                f"{report.file}, line {number}: {line.strip()[:80]!r} {cause}. "
+                "Correct the line, or download the file again."
+            )
+        subject = nodes.get(fields[0])
+        if subject is None:
+            subject = new_node(fields[0])
+        relation = relations.get(fields[1])
+        if relation is None:
+            relation = relations[fields[1]] = graph.relation(freebase_id(fields[1]))
+        for text in fields[2:]:
+            target = nodes.get(text)
+            extend((subject, relation, new_node(text) if target is None else target))
+    graph.freebase_relations.update(relations.values())
+    report.details["lines"] = number
+    if not line.endswith("\n"):
+        report.notices.append("The last line has no line end: the file may be cut short.")
+
+
+def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
+    names = incomplete = 0
+    for number, line in enumerate(lines, 1):
+        fields = line.strip().split("\t")
+        if len(fields) < 3 or fields[2] == ".":
+            if fields[0] and not (fields[0].startswith("<") and line.endswith("\n")):
+                raise KBQAError(
+                    f"{report.file}, line {number}: {line.strip()[:80]!r} is not an id, a "
+                    "property and a name, separated by tabs. Correct it, or download it again."
+                )
+            incomplete += bool(fields[0])  # the published file has a few such lines
+            continue
+        node = graph.entity(freebase_id(fields[0]))
+        predicate, text = freebase_id(fields[1]), fields[2]
+        if predicate == "type.object.type":
+            graph.add_type(node, freebase_id(text))
+        elif predicate in (_NAME, _CASED_NAME, *_ALIASES):
+            text = text.removesuffix("@en").removeprefix('"').removesuffix('"')
+            if "\\" in text:
+                text = _ESCAPE.sub(r"\1", text)
+            graph.add_name(node, text, alias=predicate in _ALIASES)
+            if predicate == _CASED_NAME:
+                graph.set_label(node, text)
+            names += 1
+    report.details["names"] = names
+    if incomplete:
+        report.notices.append(f"Lines that lack a field were left out: {incomplete}.")

@@ -1,0 +1,72 @@
+"""English superlatives and comparatives, and which end of a scale they point to."""
+
+from collections.abc import Sequence
+
+from kbqa.kb.schema import Relation
+from kbqa.text import identifier_words
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Stems, which take -er and -est. Any other adjective points to the larger number.
+_LOW = _words(
+    "small littl tini low short cheap few light narrow thin slim shallow weak poor cold cool near "
+    "clos young new earli soon slow quiet brief tight scarc rar flat faint dim easi mild soft dri "
+    "skinni fresh simpl gentl lean spars empti chilli dark"
+)
+_LATE = _words("young new lat fresh short brief high larg great bigg furth farth recent")
+_QUICK = _words("fast quick speedi swift")
+_BEST = _words("best top better")
+_LEAST = _words("least worst min minimum minimal bottom first less worse")
+_MOST = _words("most max maximum peak last more") | _BEST
+_NOT_DEGREES = _words(
+    "interest forest rainforest request contest harvest protest arrest digest suggest invest "
+    "honest modest priest manifest conquest inquest bequest midwest northwest southwest earnest "
+    "ingest attest detest retest unrest tempest budapest bucharest everest ernest"
+)
+# These are as often part of a name or a header ("first name", "top speed").
+WEAK_SUPERLATIVES = _words("first last top peak bottom best max min maximum minimum minimal")
+_SUPERLATIVES = WEAK_SUPERLATIVES | _words("most least worst")
+_NEGATIVE_QUALITIES = _words("affordable inexpensive recent recently junior compact economical")
+_RANKS = _words("rank ranking position place placing seed handicap standing")
+_TIMES = _words(
+    "time duration minutes mins min seconds secs sec s ms hours hrs days weeks latency lap wait"
+)
+
+
+def is_superlative(words: Sequence[str], position: int) -> bool:
+    word = words[position]
+    if word in _SUPERLATIVES:
+        return not (position and words[position - 1] == "at" and word in ("most", "least"))
+    return len(word) > 5 and word.endswith("est") and word not in _NOT_DEGREES
+
+
+def is_comparative(word: str) -> bool:
+    if word in ("more", "less", "worse"):
+        return True
+    return len(word) > 4 and word.endswith("er") and word not in ("other", "rather")
+
+
+def points_up(word: str, following: str, relation: Relation) -> bool:
+    """Whether this degree word asks for the relation's larger values, or its later ones."""
+    stem = word.removesuffix("est").removesuffix("er")
+    amount = word in _LEAST or word in _MOST
+    if relation.kind in ("year", "date"):
+        if following.startswith("recent") or following in ("modern", "junior"):
+            return word not in _LEAST
+        if amount:  # "the most senior" came first, and "the least experienced" last
+            return word in ("last", "max", "maximum", "least", "less")
+        return stem in _LATE
+    header = set(identifier_words(relation.label).split())
+    up = word in _MOST if amount else stem not in _LOW
+    if word in ("most", "least", "more", "less") and following in _NEGATIVE_QUALITIES:
+        return not up
+    if header & _RANKS and (
+        word in _BEST or word in ("worst", "worse", "bottom") or stem == "high"
+    ):
+        return not up
+    if header & _TIMES and "speed" not in header and (stem in _QUICK or stem == "slow"):
+        return not up
+    return up

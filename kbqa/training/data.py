@@ -1,0 +1,51 @@
+"""From the files that a user names to sources of examples."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+from kbqa.evaluation.question_files import file_format
+from kbqa.kb.index import Index
+from kbqa.network.settings import Settings
+from kbqa.progress import Progress
+from kbqa.training.examples import Source
+from kbqa.training.invented.source import InventedSource
+from kbqa.training.pools import PoolSource
+from kbqa.training.simplequestions import Located, SimpleQuestionsSource
+from kbqa.training.wikidata import WikidataSource
+
+
+def open_sources(
+    paths: Sequence[Path],
+    open_index: Callable[[], Index],
+    relations: Path | None,
+    settings: Settings,
+    progress: Progress,
+) -> list[Source]:
+    formats = {path: file_format(path) for path in paths}
+    open_index = cache(open_index)
+    sources: list[Source] = []
+    for path in sorted(formats, key=lambda path: formats[path] != "simplequestions"):
+        source: Source
+        if formats[path] == "simplequestions":
+            source = SimpleQuestionsSource(path, open_index(), settings)
+        elif formats[path] == "wikidata":
+            source = WikidataSource(path, _located(sources), settings)
+        elif formats[path] == "pools":
+            source = PoolSource(path, relations, settings)
+        else:
+            from kbqa.training.answers import AnswerSource
+
+            source = AnswerSource(path, open_index(), settings, progress)
+        progress.note(f"{source.name}: {source.size:,} usable questions.")
+        sources.append(source)
+    return sources
+
+
+def invented_source(sources: Sequence[Source], settings: Settings) -> list[Source]:
+    size = round(settings.invented_share * max(source.size for source in sources))
+    return [InventedSource(size, settings.negatives, _located(sources))] if size else []
+
+
+def _located(sources: Sequence[Source]) -> list[Located]:
+    return [q for s in sources if isinstance(s, SimpleQuestionsSource) for q in s.questions]

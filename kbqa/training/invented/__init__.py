@@ -1,0 +1,1 @@
+"""Training questions composed over the invented tables in resources/invented."""

@@ -1,0 +1,155 @@
+"""Examples from SimpleQuestions: a question, its gold fact, and a Freebase KB."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from kbqa.errors import KBQAError
+from kbqa.evaluation.question_files import read_questions
+from kbqa.kb.arrays import Ints
+from kbqa.kb.index import Index
+from kbqa.linking.patterns import Pattern, Span, pattern_of
+from kbqa.matching.views import PathViews, StepViews, freebase_step, plain_step
+from kbqa.network.settings import Settings
+from kbqa.text import name_key
+from kbqa.training.examples import Example, Mistakes, Source, misplaced_pattern
+
+_NEAR_ENOUGH = 72
+_MISPLACED_SHARE = 0.06
+_MAX_WEIGHT = 4.0
+
+
+class Located(NamedTuple):
+    words: tuple[str, ...]
+    span: Span
+    subject: int
+    relation: str
+
+
+class SimpleQuestionsSource(Source):
+    def __init__(self, path: Path, index: Index, settings: Settings) -> None:
+        self.name, self._index, self._settings = path.name, index, settings
+        self.questions: list[Located] = []
+        for question in read_questions(path):
+            words, subject = tuple(name_key(question.text).split()), index.find(question.subject)
+            if subject is not None and (span := locate_mention(words, subject, index)):
+                self.questions.append(Located(words, span, subject, question.relation))
+        self.size = len(self.questions)
+        if not self.size:
+            raise KBQAError(
+                f"No question of {path.name} names its subject in this KB. "
+                "Give --kb an index built with --names."
+            )
+        self._pool = cache(self._relations_of)
+        self._views = cache(self._path_views)
+        self._holders: dict[str, Ints] = {}
+
+    def gold_freebase_keys(self) -> Iterable[str]:
+        return (question.relation for question in self.questions)
+
+    def validation_examples(self) -> list[Example]:
+        return [
+            Example(
+                pattern_of(q.words, q.span),
+                [self._views(q.relation, True)],
+                [self._views(key, True) for key in self._pool(q.subject) if key != q.relation],
+            )
+            for q in self.questions
+        ]
+
+    def training_examples(self, rng: Random, mistakes: Mistakes) -> list[Example]:
+        alike: dict[tuple[Pattern, str], list[Located]] = defaultdict(list)
+        for question in self.questions:
+            alike[pattern_of(question.words, question.span), question.relation].append(question)
+        examples = []
+        for (pattern, relation), group in alike.items():
+            # Hundreds of questions share a pattern; a few of them, weighted, teach as much.
+            kept = rng.sample(group, round(len(group) ** 0.7))
+            weight = min(len(group) / len(kept), _MAX_WEIGHT)
+            for question in kept:
+                keys = self._negatives(question, rng, mistakes)
+                gold, *wrong = (self._views(key, rng.random() < 0.5) for key in (relation, *keys))
+                tagged = (question.words, [question.span])
+                examples.append(Example(pattern, [gold], wrong, *tagged, weight, 0.05))
+                if rng.random() < self._settings.respelled_share:
+                    examples.append(_respelled(pattern, gold, wrong, rng))
+                if self._settings.loss == "softmax" and rng.random() < _MISPLACED_SHARE:
+                    misplaced = misplaced_pattern(*tagged, rng)
+                    examples += (
+                        [Example(misplaced, [], [gold, *wrong], none_weight=0.5)]
+                        if misplaced
+                        else []
+                    )
+        return examples
+
+    def _negatives(self, question: Located, rng: Random, mistakes: Mistakes) -> list[str]:
+        """Its subject's relations, those of others with the gold one, and the model's mistakes."""
+        wanted = self._settings.negatives
+        mistaken = mistakes.get(question.relation, ())
+        keys = rng.sample(mistaken, min(len(mistaken), 1 + wanted // 12))
+        holders = self._holders_of(question.relation)
+        others = [
+            int(holders[rng.randrange(len(holders))]) for _ in range(4 if len(holders) else 0)
+        ]
+        for subject in (question.subject, *others):
+            pool = self._pool(subject)
+            keys += rng.sample(pool, min(len(pool), wanted))
+        for _ in range(wanted):
+            keys.append(rng.choice(self._pool(rng.choice(self.questions).subject) or keys))
+        return [key for key in dict.fromkeys(keys) if key != question.relation][:wanted]
+
+    def _holders_of(self, key: str) -> Ints:
+        """Subjects with this relation and others: only they have negatives to lend."""
+        if key not in self._holders:
+            relation = self._index.relation_ids.get(key)
+            holders = (
+                self._index.subjects_of(relation) if relation is not None else np.zeros(0, int)
+            )
+            holders = holders[:: 1 + len(holders) // 3000]
+            self._holders[key] = holders[[len(self._pool(int(node))) > 1 for node in holders]]
+        return self._holders[key]
+
+    def _relations_of(self, subject: int) -> list[str]:
+        relations = self._index.relations_of(np.array([subject]))
+        return [self._index.relations[relation].key for relation in relations]
+
+    def _path_views(self, key: str, typed: bool) -> PathViews:
+        """Training hides half of the object types, so that having one is no signal."""
+        relation = self._index.relation_ids.get(key)
+        known = typed and relation is not None
+        return (freebase_step(key, self._index.relations[relation or 0].object_type * known),)
+
+
+def locate_mention(words: Sequence[str], node: int, index: Index) -> Span | None:
+    """Where the question names the node: by one of its names, else nearly by its label."""
+    spans = [
+        (i, i + size) for size in range(len(words), 0, -1) for i in range(len(words) - size + 1)
+    ]
+    texts = [" ".join(words[start:end]) for start, end in spans]
+    for span, text in zip(spans, texts, strict=True):
+        if text in index.names.names and node in index.names.bearers(text)[0]:
+            return span
+    label = name_key(index.label(node))
+    similarity, span = max(
+        ((fuzz.ratio(t, label), s) for t, s in zip(texts, spans, strict=True)), default=(0, (0, 0))
+    )
+    return span if similarity >= _NEAR_ENOUGH else None
+
+
+def _respelled(pattern: Pattern, gold: PathViews, wrong: list[PathViews], rng: Random) -> Example:
+    """The same question over a table whose headers are the relations' last segments."""
+    row_type = gold[0].freebase_key.split(".")[-2:][0] if rng.random() < 0.6 else ""
+
+    def column(step: StepViews, inverse: bool = False) -> PathViews:
+        return (plain_step(step.name, row_type, inverse=inverse),)
+
+    columns = dict.fromkeys(column(path[0]) for path in wrong if path[0].name != gold[0].name)
+    return Example(
+        pattern, [column(gold[0])], [column(gold[0], True), *columns][: len(wrong) + 1], weight=0.6
+    )

@@ -1,0 +1,84 @@
+"""The vocabulary and the network that a training run starts from."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer, models
+
+from kbqa.errors import KBQAError
+from kbqa.kb.readers.files import read_head
+from kbqa.kb.readers.options import ReadOptions
+from kbqa.matching.vocabulary import Vocabulary
+from kbqa.network.encoders import load_backbone
+from kbqa.network.mhmn import MHMN
+from kbqa.network.settings import Settings
+from kbqa.training.examples import Example
+
+_SPECIAL_WORDS = ("[PAD]", "[UNK]", "[MASK]")
+_COMMON_WORDS = 20_000  # kept beside the training words, for questions to come
+_UNKNOWN_RANGE = 0.5
+
+
+def remembered_relations(gold_keys: Iterable[str]) -> list[str]:
+    """Those asked once share a memory, which so learns how likely a new relation is."""
+    return sorted(key for key, count in Counter(gold_keys).items() if key and count > 1)
+
+
+def start_pretrained(settings: Settings, remembered: Sequence[str]) -> tuple[MHMN, Vocabulary]:
+    backbone = load_backbone(settings.encoder)
+    local = Path(settings.encoder) / "tokenizer.json"
+    if local.parent.is_dir() and not local.is_file():
+        raise KBQAError(f"{local} is missing. Save the encoder with its fast tokenizer.")
+    tokenizer = (
+        Tokenizer.from_file(local)
+        if local.is_file()
+        else Tokenizer.from_pretrained(settings.encoder)
+    )
+    vocabulary = Vocabulary(tokenizer, remembered)
+    shape = {
+        "word_size": backbone.hidden_dim,
+        "heads": backbone.num_heads,
+        "inner_size": backbone.intermediate_dim,
+        "depth": backbone.num_layers,
+    }
+    network = MHMN(settings, vocabulary, shape)
+    network.words.set_weights([backbone.token_embedding.get_weights()[0][: vocabulary.size]])
+    network.encoder.copy_from(backbone)
+    network.view_encoder.copy_from(backbone)
+    return network, vocabulary
+
+
+def start_bilstm(
+    settings: Settings, remembered: Sequence[str], examples: Sequence[Example], vectors_path: Path
+) -> tuple[MHMN, Vocabulary]:
+    from gensim.models import KeyedVectors
+
+    first_line = read_head(vectors_path, ReadOptions()).partition("\n")[0].split()
+    has_header = len(first_line) == 2 and all(map(str.isdigit, first_line))
+    try:
+        vectors = KeyedVectors.load_word2vec_format(str(vectors_path), no_header=not has_header)
+    except (ValueError, EOFError, StopIteration, IndexError) as error:
+        raise KBQAError(
+            f"{vectors_path.name} is not GloVe or word2vec text: {error}. "
+            "Each line is a word and its numbers."
+        ) from error
+
+    counts = Counter(word for e in examples for word in e.words or e.pattern)
+    paths = {path for e in examples for path in (*e.gold, *e.wrong)}
+    view_words = {word for path in paths for step in path for word in " ".join(step[:3]).split()}
+    # A word met once and unknown to GloVe is left to [UNK], which so gets trained.
+    own = {word for word, count in counts.items() if count > 1 or word in vectors} | view_words
+    common = [word for word in vectors.index_to_key[:_COMMON_WORDS] if word and word.isalnum()]
+    words = list(dict.fromkeys([*_SPECIAL_WORDS, *common, *sorted(own)]))
+    ids = {word: number for number, word in enumerate(words)}
+    vocabulary = Vocabulary(Tokenizer(models.WordLevel(ids, unk_token="[UNK]")), remembered)
+
+    network = MHMN(settings, vocabulary, {"word_size": vectors.vector_size})
+    rng = np.random.default_rng(settings.seed)
+    table = rng.uniform(-_UNKNOWN_RANGE, _UNKNOWN_RANGE, (len(words), vectors.vector_size))
+    known = [number for word, number in ids.items() if word in vectors]
+    table[known] = vectors.vectors[[vectors.key_to_index[words[number]] for number in known]]
+    network.words.set_weights([table])
+    return network, vocabulary
