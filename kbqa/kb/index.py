@@ -36,7 +36,7 @@ class Index:
                 if name.endswith(".npy")
             }
             self.names = Names(folder, arrays)
-            self._edges = [
+            self.sides = [
                 Edges(*(arrays[f"{side}_{part}"] for part in Edges._fields))
                 for side in ("out", "in")
             ]
@@ -49,6 +49,15 @@ class Index:
     @cached_property
     def relation_ids(self) -> dict[str, int]:
         return {relation.key: number for number, relation in enumerate(self.relations)}
+
+    @cached_property
+    def relations_by_key(self) -> dict[str, Relation]:
+        return {relation.key: relation for relation in self.relations}
+
+    def notices(self) -> list[str]:
+        """What the readers left out or could not be sure of."""
+        sources = self.manifest["sources"]
+        return [f"{source['file']}: {notice}" for source in sources for notice in source["notices"]]
 
     def summary(self) -> dict[str, Any]:
         manifest = self.manifest
@@ -70,6 +79,12 @@ class Index:
     def label(self, node: int) -> str:
         return self._text("label", node) or self.key(node)
 
+    def keys_and_labels(self, nodes: Ints) -> tuple[list[str], list[str]]:
+        keys = self._texts("key", nodes)
+        return keys, [
+            label or key for label, key in zip(self._texts("label", nodes), keys, strict=True)
+        ]
+
     def has_label(self, node: int) -> bool:
         offsets = self._arrays["label_offsets"]
         return bool(self.is_value[node] or offsets[node + 1] > offsets[node])
@@ -82,15 +97,15 @@ class Index:
         nodes = [n for n in self._arrays["key_hash_nodes"][span].tolist() if self.key(n) == key]
         return min(nodes, key=lambda node: bool(self.is_value[node]), default=None)
 
-    def degree(self, node: int) -> int:
-        """The number of facts that can be followed from a node."""
-        return sum(
-            int(edges.offsets[edges.groups[node + 1]] - edges.offsets[edges.groups[node]])
-            for edges in self._edges
+    def degrees(self, nodes: Ints) -> Ints:
+        """The number of facts that can be followed from each node."""
+        out, back = (
+            e.offsets[e.groups[nodes + 1]] - e.offsets[e.groups[nodes]] for e in self.sides
         )
+        return out + back
 
     def relations_of(self, nodes: Ints, inverse: bool = False) -> list[int]:
-        edges = self._edges[inverse]
+        edges = self.sides[inverse]
         if len(nodes) == 1:
             node = nodes[0]
             return edges.relations[edges.groups[node] : edges.groups[node + 1]].tolist()
@@ -98,7 +113,7 @@ class Index:
 
     def edges(self, nodes: Ints, relation: int, inverse: bool = False) -> tuple[Ints, Ints]:
         """The start and the end of each edge that leaves these nodes by the relation."""
-        edges = self._edges[inverse]
+        edges = self.sides[inverse]
         groups, owners = row_positions(edges.groups, nodes)
         wanted = edges.relations[groups] == relation
         groups = groups[wanted]
@@ -114,13 +129,13 @@ class Index:
         own = self.relations_of(nodes, inverse)
         if relation not in own:
             return NO_NODES
-        edges = self._edges[inverse]
+        edges = self.sides[inverse]
         group = edges.groups[nodes[0]] + own.index(relation)
         return edges.nodes[edges.offsets[group] : edges.offsets[group + 1]]
 
     def subjects_of(self, relation: int) -> Ints:
         """Every node that has the relation. This scans the KB."""
-        edges = self._edges[False]
+        edges = self.sides[False]
         return edges.groups.searchsorted(np.flatnonzero(edges.relations == relation), "right") - 1
 
     def members(self, type_id: int) -> Ints:
@@ -147,3 +162,8 @@ class Index:
     def _text(self, table: str, node: int) -> str:
         offsets = self._arrays[f"{table}_offsets"]
         return self._arrays[f"{table}_text"][offsets[node] : offsets[node + 1]].tobytes().decode()
+
+    def _texts(self, table: str, nodes: Ints) -> list[str]:
+        offsets, text = self._arrays[f"{table}_offsets"], self._arrays[f"{table}_text"].data
+        spans = zip(offsets[nodes].tolist(), offsets[nodes + 1].tolist(), strict=True)
+        return [str(text[start:end], "utf-8") for start, end in spans]

@@ -3,35 +3,31 @@
 from collections.abc import Sequence
 
 from kbqa.kb.schema import Relation
+from kbqa.linking.lexicon import word_set
 from kbqa.text import identifier_words
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 # Stems, which take -er and -est. Any other adjective points to the larger number.
-_LOW = _words(
+_LOW = word_set(
     "small littl tini low short cheap few light narrow thin slim shallow weak poor cold cool near "
     "clos young new earli soon slow quiet brief tight scarc rar flat faint dim easi mild soft dri "
     "skinni fresh simpl gentl lean spars empti chilli dark"
 )
-_LATE = _words("young new lat fresh short brief high larg great bigg furth farth recent")
-_QUICK = _words("fast quick speedi swift")
-_BEST = _words("best top better")
-_LEAST = _words("least worst min minimum minimal bottom first less worse")
-_MOST = _words("most max maximum peak last more") | _BEST
-_NOT_DEGREES = _words(
+_LATE = word_set("young new lat fresh short brief high larg great bigg furth farth recent")
+_QUICK = word_set("fast quick speedi swift")
+_BEST = word_set("best top better")
+_LEAST = word_set("least worst min minimum minimal bottom first less worse")
+_MOST = word_set("most max maximum peak last more") | _BEST
+_NOT_DEGREES = word_set(
     "interest forest rainforest request contest harvest protest arrest digest suggest invest "
     "honest modest priest manifest conquest inquest bequest midwest northwest southwest earnest "
     "ingest attest detest retest unrest tempest budapest bucharest everest ernest"
 )
 # These are as often part of a name or a header ("first name", "top speed").
-WEAK_SUPERLATIVES = _words("first last top peak bottom best max min maximum minimum minimal")
-_SUPERLATIVES = WEAK_SUPERLATIVES | _words("most least worst")
-_NEGATIVE_QUALITIES = _words("affordable inexpensive recent recently junior compact economical")
-_RANKS = _words("rank ranking position place placing seed handicap standing")
-_TIMES = _words(
+WEAK_SUPERLATIVES = word_set("first last top peak bottom best max min maximum minimum minimal")
+_SUPERLATIVES = WEAK_SUPERLATIVES | word_set("most least worst")
+_NEGATIVE_QUALITIES = word_set("affordable inexpensive recent recently junior compact economical")
+_RANKS = word_set("rank ranking position place placing seed handicap standing")
+_TIMES = word_set(
     "time duration minutes mins min seconds secs sec s ms hours hrs days weeks latency lap wait"
 )
 

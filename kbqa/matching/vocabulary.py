@@ -37,6 +37,10 @@ class Vocabulary:
         ids = self.opening + [token for word in words for token in self.word_ids(word)]
         return ids[: limit - len(self._closing)] + self._closing
 
+    def knows(self, word: str) -> bool:
+        """Whether it is common enough to be a token of its own."""
+        return self._compiled.token_to_id(word) is not None
+
     def view_ids(self, view: str) -> list[int]:
         return self.pattern_ids(view.split(), MAX_VIEW_TOKENS)
 

@@ -30,7 +30,7 @@ class MHMN(keras.Model):
     def __init__(self, settings: Settings, vocabulary: Vocabulary, shape: dict[str, int]) -> None:
         super().__init__()
         self.settings, self.shape = settings, dict(shape)
-        width = shape["word_size"] if settings.pretrained else settings.size
+        self.width = width = shape["word_size"] if settings.pretrained else settings.size
         self.words = layers.Embedding(
             vocabulary.size, shape["word_size"], trainable=not settings.pretrained
         )
@@ -55,7 +55,7 @@ class MHMN(keras.Model):
         ids, present = np.zeros((1, MAX_VIEW_TOKENS), "int32"), ops.ones((1, MAX_VIEW_TOKENS))
         vectors = self.words(ids)
         steps = self.step_reader(self.view_encoder(vectors, present), present, ids[:, :5])
-        self.head(self.encoder(vectors, present), present, steps, ids[:, None, :1])
+        self.head(self.encoder(vectors, present), present, steps, np.zeros((1, 2, 2), "int32"))
         self.tagger(vectors, present)
         self.built = True
 

@@ -87,11 +87,11 @@ def _preset_values(preset: str) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise KBQAError(
-            f"{preset!r} is not a preset. Use {' or '.join(bundled)}, or a TOML file."
+            f"{preset!r} is not a preset. Use {', '.join(bundled)}, or a TOML file."
         ) from error
     except ValueError as error:
         raise KBQAError(f"{path.name} is not valid TOML: {error}.") from error
-    if preset in bundled:
+    if preset in bundled and "preset" not in values:
         return values
     base = values.pop("preset", None)
     if base not in bundled:

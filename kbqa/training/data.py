@@ -1,7 +1,7 @@
 """From the files that a user names to sources of examples."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 
 from kbqa.evaluation.question_files import file_format
@@ -15,6 +15,15 @@ from kbqa.training.simplequestions import Located, SimpleQuestionsSource
 from kbqa.training.wikidata import WikidataSource
 
 
+@dataclass(frozen=True)
+class TrainingFiles:
+    train: Sequence[Path]
+    valid: Sequence[Path] = ()  # without any, a tenth of the training questions is held out
+    relations: Path | None = None
+    vectors: Path | None = None
+    init: Path | None = None  # a model folder to go on from
+
+
 def open_sources(
     paths: Sequence[Path],
     open_index: Callable[[], Index],
@@ -23,7 +32,6 @@ def open_sources(
     progress: Progress,
 ) -> list[Source]:
     formats = {path: file_format(path) for path in paths}
-    open_index = cache(open_index)
     sources: list[Source] = []
     for path in sorted(formats, key=lambda path: formats[path] != "simplequestions"):
         source: Source

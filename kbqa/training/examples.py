@@ -1,9 +1,12 @@
 """What the network learns from, and the sources that make it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from random import Random
+from typing import Any, Self
 
+from kbqa.errors import KBQAError
 from kbqa.linking.patterns import Pattern, Span, pattern_of
 from kbqa.matching.views import PathViews
 
@@ -26,7 +29,20 @@ class Source:
     """Questions from one file. Negatives are drawn afresh for each epoch."""
 
     name: str
-    size: int
+    questions: list[Any]
+
+    @property
+    def size(self) -> int:
+        return len(self.questions)
+
+    def hold_out(self) -> Self:
+        """Give up every tenth question, as a source to validate on."""
+        if self.size < 2:
+            raise KBQAError(f"{self.name} has too few questions to hold any out. Give --valid.")
+        held = copy(self)
+        held.questions = self.questions[::10]
+        self.questions = [question for i, question in enumerate(self.questions) if i % 10]
+        return held
 
     def training_examples(self, rng: Random, mistakes: Mistakes) -> list[Example]:
         raise NotImplementedError

@@ -22,7 +22,7 @@ class PoolSource(Source):
         if relations is None:
             raise KBQAError(f"{path.name} holds relation pools. Name their list with --relations.")
         views = cache(lambda text: written_path(text, {}))
-        self._examples = [
+        self.questions = [
             Example(
                 written_pattern(pool.pattern),
                 [views(text) for text in pool.gold],
@@ -30,16 +30,16 @@ class PoolSource(Source):
             )
             for pool in read_pools(path, relations)
         ]
-        self.name, self.size, self._negatives = path.name, len(self._examples), settings.negatives
+        self.name, self._negatives = path.name, settings.negatives
 
     def gold_freebase_keys(self) -> Iterable[str]:
-        return (step.freebase_key for e in self._examples for path in e.gold for step in path)
+        return (step.freebase_key for e in self.questions for path in e.gold for step in path)
 
     def validation_examples(self) -> list[Example]:
-        return self._examples
+        return self.questions
 
     def training_examples(self, rng: Random, mistakes: Mistakes) -> list[Example]:
         return [
             Example(e.pattern, e.gold, at_most(e.wrong, self._negatives, rng), none_weight=0.05)
-            for e in self._examples
+            for e in self.questions
         ]

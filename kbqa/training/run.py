@@ -2,52 +2,125 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import keras
+import numpy as np
 
 from kbqa.errors import KBQAError
+from kbqa.folders import replacing
 from kbqa.kb.index import Index
 from kbqa.kb.readers.files import open_binary
+from kbqa.matching.matcher import Matcher
+from kbqa.matching.model_folder import MODEL_FORMAT, ModelFolder
+from kbqa.matching.vocabulary import Vocabulary
+from kbqa.network.export import export_network
+from kbqa.network.mhmn import MHMN
 from kbqa.network.settings import Settings
 from kbqa.progress import Progress
+from kbqa.training.calibration import fit_logits
 from kbqa.training.checkpoints import Checkpoints
-from kbqa.training.data import invented_source, open_sources
+from kbqa.training.data import TrainingFiles, invented_source, open_sources
+from kbqa.training.examples import Example, Source
 from kbqa.training.loop import run_epochs
 from kbqa.training.relation_task import RelationTask, epoch_examples
-from kbqa.training.starting import remembered_relations, start_bilstm, start_pretrained
+from kbqa.training.starting import (
+    remembered_relations,
+    start_bilstm,
+    start_from_model,
+    start_pretrained,
+)
+
+_COMPARED_EXAMPLES = 300
 
 
-@dataclass(frozen=True)
-class TrainingFiles:
-    train: Sequence[Path]
-    valid: Sequence[Path]
-    relations: Path | None = None
-    vectors: Path | None = None
-
-
-def train(settings, files, open_index, out, resume, progress):
+def train(
+    settings: Settings,
+    files: TrainingFiles,
+    open_index: Callable[[], Index],
+    out: Path,
+    resume: bool = False,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Write a model folder, and return its training record."""
+    progress = progress or Progress()
+    MODEL_FORMAT.check_replaceable(out)
+    data = {
+        name: [*map(_describe, paths)]
+        for name, paths in (("train", files.train), ("valid", files.valid))
+    }
     keras.utils.set_random_seed(settings.seed)
     sources = open_sources(files.train, open_index, files.relations, settings, progress)
     checks = open_sources(files.valid, open_index, files.relations, settings, progress)
-    remembered = remembered_relations(key for s in sources for key in s.gold_freebase_keys())
-    sources += invented_source(sources, settings)
-    examples = epoch_examples(sources, Random(settings.seed), {})
-    network, vocabulary = start_pretrained(settings, remembered)
+    checks = checks or [source.hold_out() for source in sources]
     validation = {source.name: source.validation_examples() for source in checks}
-    task = RelationTask(network, vocabulary, sources, validation, len(examples))
-    del examples
-    data = {
-        "train": [_describe(p) for p in files.train],
-        "valid": [_describe(p) for p in files.valid],
-    }
+    sources += invented_source(sources, settings)
+    network, vocabulary, epoch_size = _start(settings, files, sources)
+    task = RelationTask(network, vocabulary, sources, validation, epoch_size)
     checkpoints = Checkpoints(out, {"settings": asdict(settings), **data})
-    run_epochs(task, settings.epochs, settings.patience, checkpoints, resume, progress)
+    state = run_epochs(task, settings.epochs, settings.patience, checkpoints, resume, progress)
+
+    progress.note(f"Exporting the weights of epoch {state.best_epoch}.")
+    record: dict[str, Any] = {
+        **data,
+        "questions": {source.name: source.size for source in sources},
+        "vectors": files.vectors and files.vectors.name,
+        "started_from": files.init and ModelFolder(files.init).manifest.get("training"),
+        "parameters": sum(int(np.prod(weight.shape)) for weight in network.trainable_weights),
+        "best_epoch": state.best_epoch,
+        "history": state.history,
+    }
+    examples = [example for examples in validation.values() for example in examples]
+    with replacing(out) as draft:
+        draft.mkdir()
+        manifest = export_network(network, vocabulary, draft)
+        MODEL_FORMAT.write_manifest(draft, manifest)
+        record["export"] = _compare_export(task, examples, draft)
+        if settings.loss == "hinge":
+            manifest["logits"] = fit_logits(examples, task.batcher.scores(examples))
+        MODEL_FORMAT.write_manifest(draft, {"training": record, **manifest})
+    checkpoints.remove()
+    return record
 
 
-def _describe(path: Path) -> dict[str, Any]:
+def _start(
+    settings: Settings, files: TrainingFiles, sources: Sequence[Source]
+) -> tuple[MHMN, Vocabulary, int]:
+    remembered = remembered_relations(key for s in sources for key in s.gold_freebase_keys())
+    examples = epoch_examples(sources, Random(settings.seed), {})
+    if files.init is not None:
+        started = start_from_model(settings, remembered, ModelFolder(files.init))
+    elif settings.pretrained:
+        started = start_pretrained(settings, remembered)
+    elif files.vectors is not None:
+        started = start_bilstm(settings, remembered, examples, files.vectors)
+    else:
+        raise KBQAError("A BiLSTM needs word vectors. Name a GloVe file with --vectors.")
+    return *started, len(examples)
+
+
+def _compare_export(task: RelationTask, examples: list[Example], folder: Path) -> dict[str, float]:
+    """How far the exported model's scores are from the network's, on validation questions."""
+    examples = examples[:: 1 + len(examples) // _COMPARED_EXAMPLES]
+    matcher = Matcher(ModelFolder(folder))
+    gaps, agreements = [], []
+    for example, expected in zip(examples, task.batcher.scores(examples), strict=True):
+        paths, encoded = [*example.gold, *example.wrong], matcher.encode(example.pattern)
+        encoded.score(paths)
+        scores = np.array([encoded.scores[path].relation for path in paths])
+        gaps += np.abs(scores - expected).tolist()
+        agreements.append(scores.argmax() == expected.argmax())
+    figures = {
+        "mean_gap": np.mean(gaps),
+        "largest_gap": max(gaps),
+        "same_best": np.mean(agreements),
+    }
+    return {name: round(float(figure), 6) for name, figure in figures.items()}
+
+
+def _describe(path: Path) -> dict[str, str]:
     with open_binary(path) as file:
         return {"file": path.name, "sha256": hashlib.sha256(file.read()).hexdigest()}

@@ -40,7 +40,6 @@ class SimpleQuestionsSource(Source):
             words, subject = tuple(name_key(question.text).split()), index.find(question.subject)
             if subject is not None and (span := locate_mention(words, subject, index)):
                 self.questions.append(Located(words, span, subject, question.relation))
-        self.size = len(self.questions)
         if not self.size:
             raise KBQAError(
                 f"No question of {path.name} names its subject in this KB. "

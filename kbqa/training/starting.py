@@ -10,8 +10,10 @@ from tokenizers import Tokenizer, models
 from kbqa.errors import KBQAError
 from kbqa.kb.readers.files import read_head
 from kbqa.kb.readers.options import ReadOptions
+from kbqa.matching.model_folder import ModelFolder
 from kbqa.matching.vocabulary import Vocabulary
 from kbqa.network.encoders import load_backbone
+from kbqa.network.export import restore_weights
 from kbqa.network.mhmn import MHMN
 from kbqa.network.settings import Settings
 from kbqa.training.examples import Example
@@ -19,11 +21,28 @@ from kbqa.training.examples import Example
 _SPECIAL_WORDS = ("[PAD]", "[UNK]", "[MASK]")
 _COMMON_WORDS = 20_000  # kept beside the training words, for questions to come
 _UNKNOWN_RANGE = 0.5
+_SHAPING_SETTINGS = ["encoder", "size", "attention_size", "hidden_size", "matching", "merge", "views", "loss"]
 
 
 def remembered_relations(gold_keys: Iterable[str]) -> list[str]:
     """Those asked once share a memory, which so learns how likely a new relation is."""
     return sorted(key for key, count in Counter(gold_keys).items() if key and count > 1)
+
+
+def start_from_model(
+    settings: Settings, remembered: Sequence[str], model: ModelFolder
+) -> tuple[MHMN, Vocabulary]:
+    for name in _SHAPING_SETTINGS:
+        if (stored := model.manifest["settings"][name]) != getattr(settings, name):
+            raise KBQAError(
+                f"{model.path} was trained with {name} = {stored!r}, so training cannot go on "
+                f"from it with {getattr(settings, name)!r}. Use its preset, or --init none."
+            )
+    both = list(dict.fromkeys([*model.vocabulary.remembered, *remembered]))
+    vocabulary = Vocabulary(model.vocabulary.tokenizer, both)
+    network = MHMN(settings, vocabulary, model.manifest["shape"])
+    restore_weights(network, model)
+    return network, vocabulary
 
 
 def start_pretrained(settings: Settings, remembered: Sequence[str]) -> tuple[MHMN, Vocabulary]:

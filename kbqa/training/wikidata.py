@@ -28,12 +28,11 @@ class WikidataSource(Source):
         except (OSError, ValueError) as error:
             raise KBQAError(f"{path.name} needs a valid {LABELS_FILE} beside it.") from error
         by_words = {question.words: question for question in located}
-        self._questions: dict[str, list[Located]] = {}
+        self.questions: list[tuple[str, Located]] = []
         for question in read_questions(path):
             twin = by_words.get(tuple(name_key(question.text).split()))
             if twin and f"P{question.relation[1:]}" in self._labels:
-                self._questions.setdefault(question.relation, []).append(twin)
-        self.size = sum(map(len, self._questions.values()))
+                self.questions.append((question.relation, twin))
         if not self.size:
             raise KBQAError(f"{path.name} needs the same split of SimpleQuestions given with it.")
 
@@ -41,9 +40,12 @@ class WikidataSource(Source):
         return self.training_examples(Random(0), {})
 
     def training_examples(self, rng: Random, mistakes: Mistakes) -> list[Example]:
-        asked, every = list(self._questions), list(self._labels)
+        by_property: dict[str, list[Located]] = {}
+        for code, question in self.questions:
+            by_property.setdefault(code, []).append(question)
+        asked, every = list(by_property), list(self._labels)
         examples = []
-        for gold, questions in self._questions.items():
+        for gold, questions in by_property.items():
             reverse = ("R" if gold[0] == "P" else "P") + gold[1:]
             for question in rng.sample(questions, min(len(questions), _PER_PROPERTY)):
                 codes = [reverse, *rng.choices(asked, k=self._negatives * 2 // 3)]

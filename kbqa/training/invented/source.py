@@ -22,7 +22,8 @@ class InventedSource(Source):
     name = "invented tables"
 
     def __init__(self, size: int, negatives: int, located: Sequence[Located]) -> None:
-        self.size, self._negatives = size, negatives
+        self.questions = [None] * size  # composed anew for each epoch
+        self._negatives = negatives
         self._fields = load_fields()
         tables = [table for field in self._fields for table in field]
         self._columns = [column for table in tables for column in table.columns]

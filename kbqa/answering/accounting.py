@@ -1,0 +1,111 @@
+"""Which words of a question a reading accounts for, and which operation they ask of it."""
+
+from typing import NamedTuple
+
+from kbqa.answering.layout import Layout
+from kbqa.answering.reading import Operation, Reading
+from kbqa.linking.cues import Cues
+from kbqa.linking.degrees import WEAK_SUPERLATIVES
+from kbqa.linking.lexicon import stem
+from kbqa.linking.question import Question
+
+_NUMBER_STEMS = {"numb", "no", "num", "nr", "id", "count"}
+
+
+class Account(NamedTuple):
+    operation: Operation
+    header_words: int  # of the question, found in the reading's own headers and types
+    left: list[int]  # positions of the content words that nothing explains
+    ignored: list[int]  # those of negations, numbers and the like that it would have to explain
+
+
+def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout) -> Account:
+    stems = {s for step in reading.all_steps for s in layout.header_stems.get(step.relation, ())}
+    stems.update(s for type_id in reading.named_types for s in layout.type_stems[type_id])
+    anchored = {position for anchor in reading.anchors for position in anchor.explains}
+    words = question.words
+    in_headers = {i for i, word in enumerate(words) if stem(word) in stems} - anchored
+    operation, used = _operation(reading, cues, layout, in_headers)
+    explained = anchored | in_headers | used
+
+    demanded = [
+        *cues.unsupported,
+        *(i for i in cues.superlatives if words[i] not in WEAK_SUPERLATIVES),
+    ]
+    demanded += [comparison.span[1] - 1 for comparison in cues.comparisons]
+    demanded += [span[0] for name, span in cues.operations.items() if name in ("sum", "average")]
+    ignored = [i for i in demanded if i not in explained]
+    # A header word does not excuse a negation: "not remote" is not a question about `notes`.
+    ignored += [i for i in cues.unsupported if i in in_headers and words[i] not in stems]
+    left = [i for i in range(len(words)) if question.is_content[i] and i not in explained]
+    return Account(operation, len(in_headers), left, ignored)
+
+
+def _operation(
+    reading: Reading, cues: Cues, layout: Layout, in_headers: set[int]
+) -> tuple[Operation, set[int]]:
+    index = layout.index
+    # A cue inside a name ("Total Recall") is no cue.
+    named = {
+        position for anchor in reading.anchors if anchor.mention for position in anchor.explains
+    }
+    asked = {name: span for name, span in cues.operations.items() if span[0] not in named}
+    every = {position for span in asked.values() for position in range(*span)}
+    counting = {
+        i for name in ("count", "amount", "sum") if name in asked for i in range(*asked[name])
+    }
+    last = reading.steps[-1] if reading.steps and not reading.steps[-1].inverse else None
+    kind = index.relations[last.relation].kind if last else "link"
+
+    if cues.verifies and 0 not in named:
+        return "verify", set()
+    if last and kind in ("number", "year"):
+        has_extreme = any(anchor.kind == "extreme" for anchor in reading.anchors)
+        # "The average rating" may be a header, and so is "the total" of an order.
+        own = sorted(
+            (span[0] in in_headers, span[0], n)
+            for n, span in asked.items()
+            if n in ("sum", "average")
+        )
+        if has_extreme:
+            return "list", every if not own or own[0][0] else set()
+        if own:
+            return ("average" if own[0][2] == "average" else "sum"), every
+        if kind == "number":
+            return ("sum" if asked and not _is_rate(layout, last.relation) else "list"), every
+    if "count" not in asked:
+        return "list", set(range(*asked["amount"])) if "amount" in asked else set()
+    if last and kind == "text":
+        is_header = (
+            asked["count"][0] in in_headers and layout.header_stems[last.relation] & _NUMBER_STEMS
+        )
+        if is_header or layout.holds_amounts(last.relation):
+            return "list", counting
+    if last and index.is_freebase and "number" in index.relations[last.relation].key:
+        return "list", counting
+    return "count", counting
+
+
+def _is_rate(layout: Layout, relation: int) -> bool:
+    """Prices and percentages of several rows do not add up unless the question says so."""
+    return (
+        bool(layout.header_stems[relation] & _RATE_STEMS)
+        or " per " in f" {layout.views(relation, False, -1).name} "
+    )
+
+
+_RATE_STEMS = {
+    stem(word)
+    for word in (
+        "price",
+        "rate",
+        "percent",
+        "pct",
+        "average",
+        "avg",
+        "rating",
+        "age",
+        "salary",
+        "wage",
+    )
+}

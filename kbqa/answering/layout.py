@@ -1,0 +1,89 @@
+"""What a KB's schema offers a question: its header words, its types and their relations."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from kbqa.kb.arrays import Ints, distinct
+from kbqa.kb.index import Index
+from kbqa.kb.schema import ORDERED_KINDS
+from kbqa.linking.lexicon import FUNCTION_WORDS, stem
+from kbqa.matching.views import StepViews, relation_step
+from kbqa.text import identifier_words
+
+SAMPLE_SIZE = 1000
+_GENERIC_TYPES = ("item", "row", "record")  # what the readers call a row of unknown kind
+_FEW_RELATIONS = 40
+_AMOUNT = re.compile(r"(?:about|approx\.?|over|under|up to|c\.|[~<>])? ?\d", re.IGNORECASE)
+
+
+def sample(nodes: Ints) -> Ints:
+    """Enough of a set to tell which relations leave it."""
+    return nodes[:: 1 + len(nodes) // SAMPLE_SIZE]
+
+
+def among(nodes: Ints, ordered: Ints) -> np.ndarray:
+    """Marks the nodes that are in the sorted array."""
+    if not len(ordered):
+        return np.zeros(len(nodes), bool)
+    return ordered[np.minimum(ordered.searchsorted(nodes), len(ordered) - 1)] == nodes
+
+
+def content_stems(label: str) -> frozenset[str]:
+    words = identifier_words(label).split()
+    return frozenset(map(stem, [word for word in words if word not in FUNCTION_WORDS] or words))
+
+
+class Layout:
+    """Freebase's schema spans most of English, so its words are no evidence and are left out."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        own = [] if index.is_freebase else list(enumerate(index.relations))
+        self.header_stems = {number: content_stems(relation.label) for number, relation in own}
+        self.type_stems = [] if index.is_freebase else [content_stems(t) for t in index.types]
+        self.stems = frozenset().union(*self.header_stems.values(), *self.type_stems)
+        self.ordered = [number for number, relation in own if relation.kind in ORDERED_KINDS]
+        self.flags = [number for number, relation in own if relation.kind == "flag"]
+        # Tables that share a header are still separate; a graph's classes overlap.
+        self.is_tabular = all(
+            "row_type" in source["details"] for source in index.manifest["sources"]
+        )
+        self.views = cache(self._views)
+        self.usual_relations = cache(self._usual_relations)
+        self.holds_amounts = cache(self._holds_amounts)
+        self.subject_types = cache(self._subject_types)
+
+    def named_types(self, words: Sequence[str]) -> dict[int, list[int]]:
+        """The types whose label the question holds, and the positions of its words."""
+        stems = [stem(word) for word in words]
+        return {
+            type_id: [i for i, said in enumerate(stems) if said in wanted]
+            for type_id, wanted in enumerate(self.type_stems)
+            if wanted and wanted.issubset(stems)
+        }
+
+    def _views(self, relation: int, inverse: bool, row_type: int) -> StepViews:
+        described = self.index.relations[relation]
+        label = self.index.types[row_type] if row_type >= 0 else described.subject_type
+        return relation_step(described, inverse, "" if label in _GENERIC_TYPES else label)
+
+    def _usual_relations(self, type_id: int, inverse: bool) -> list[int]:
+        """Those that others of the type have, so that an empty cell can be told as such."""
+        index = self.index
+        if type_id < 0:
+            few = not index.types and not inverse and len(index.relations) <= _FEW_RELATIONS
+            return list(range(len(index.relations))) if few else []
+        members = index.members(type_id)
+        return index.relations_of(members if self.is_tabular else sample(members), inverse)
+
+    def _holds_amounts(self, relation: int) -> bool:
+        """Whether a text column mostly holds such values as "30-165" or "about 40"."""
+        values = self.index.follow(sample(self.index.subjects_of(relation)), relation)[:50]
+        amounts = [bool(_AMOUNT.match(self.index.key(value))) for value in values.tolist()]
+        return 2 * sum(amounts) > len(amounts)
+
+    def _subject_types(self, relation: int) -> list[int]:
+        return distinct(self.index.main_types[self.index.subjects_of(relation)]).tolist()

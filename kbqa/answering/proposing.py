@@ -1,0 +1,203 @@
+"""Proposing readings: a scored path from one anchor, with the other anchors as filters."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+
+from kbqa.answering.anchors import comparison_anchors, extreme_anchors, flag_anchors, type_anchors
+from kbqa.answering.execution import walk
+from kbqa.answering.layout import Layout, among
+from kbqa.answering.reading import Anchor, Filter, Reading, Step
+from kbqa.answering.routes import Route, next_routes, start
+from kbqa.linking.cues import Cues
+from kbqa.linking.linker import weighted
+from kbqa.linking.patterns import Span, pattern_of
+from kbqa.linking.question import Question
+from kbqa.matching.matcher import EncodedPattern, Matcher
+from kbqa.matching.views import MAX_STEPS
+
+# These bound the search, so that a hub cannot stall it.
+_EXTENDED_PER_SPAN = 40
+_ROUTES_PER_LENGTH = 500
+_KEPT_PER_SPAN = 6
+_KEPT_GAP = 9.0
+_FILTERS_PER_SPAN = 2
+_FILTER_SPANS = 4
+
+
+class Proposer:
+    """The search for one question. With `exhaustive`, the network prunes nothing."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        matcher: Matcher,
+        weights: Mapping[str, float],
+        question: Question,
+        cues: Cues,
+        exhaustive: bool = False,
+    ) -> None:
+        self.layout, self.question, self.cues = layout, question, cues
+        self._matcher, self._weights, self._exhaustive = matcher, weights, exhaustive
+        self.named_types = layout.named_types(question.words)
+        self._encoded: dict[Span | None, EncodedPattern] = {}
+        self._routes: dict[Span | None, list[Route]] = {}
+        self._others: list[Anchor] = []  # those that may serve as filters
+
+    def encoded(self, span: Span | None) -> EncodedPattern:
+        if span not in self._encoded:
+            self._encoded[span] = self._matcher.encode(pattern_of(self.question.words, span))
+        return self._encoded[span]
+
+    def readings(self, named: Sequence[Anchor]) -> list[Reading]:
+        layout, question, cues = self.layout, self.question, self.cues
+        anchors = [
+            *named,
+            *comparison_anchors(layout, question, cues),
+            *extreme_anchors(layout, question, cues),
+        ]
+        if not self._is_surely_named(named):
+            anchors += type_anchors(layout, self.named_types)
+        for span in dict.fromkeys(anchor.span for anchor in anchors):
+            self._routes[span] = self._search([a for a in anchors if a.span == span])
+        self._others = [
+            a for a in (*anchors, *flag_anchors(layout, question)) if a.span and self._may_filter(a)
+        ]
+        kept = [route for routes in self._routes.values() for route in self._best(routes)]
+        return [reading for route in kept for reading in self.readings_of(route)]
+
+    def readings_of(self, route: Route) -> list[Reading]:
+        pattern = self.encoded(route.anchor.span)
+        pattern.score([route.views])
+        passed = frozenset(type_id for type_id in self.named_types if route.passes(type_id))
+        return [
+            Reading(
+                route.anchor, route.steps, route.views, pattern.scores[route.views], filters, passed
+            )
+            for filters in self._filter_sets(route)
+        ]
+
+    def _is_surely_named(self, named: Sequence[Anchor]) -> bool:
+        """Then the question is not about a whole type, and that encoder pass is saved."""
+        return any(
+            a.mention
+            and a.mention.fit == "exact"
+            and a.features.get("own_words")
+            and a.features["tagged"] > 2
+            for a in named
+        )
+
+    def _may_filter(self, anchor: Anchor) -> bool:
+        return anchor.mention is None or anchor.mention.score > self._weights["least_filter"]
+
+    def _rank(self, route: Route) -> float:
+        score = self.encoded(route.anchor.span).scores[route.views]
+        return self._weights["relation"] * score.relation + weighted(
+            route.anchor.features, self._weights
+        )
+
+    def _best(self, routes: list[Route]) -> list[Route]:
+        if self._exhaustive or not routes:
+            return routes
+        ranked = sorted(((self._rank(route), route) for route in routes), key=lambda pair: -pair[0])
+        least = ranked[0][0] - _KEPT_GAP * self._weights["relation"]
+        kept = [
+            route
+            for i, (rank, route) in enumerate(ranked[:_KEPT_PER_SPAN])
+            if rank > least or i < 3
+        ]
+        if self.layout.index.is_freebase or any(len(route.ends) for route in kept):
+            return kept
+        return kept + [route for _, route in ranked if len(route.ends)][:1]
+
+    def _search(self, anchors: list[Anchor]) -> list[Route]:
+        pattern = self.encoded(anchors[0].span)
+        through_numbers = "same" in self.question.words
+        layer = [start(self.layout, anchor) for anchor in anchors]
+        found = [route for route in layer if route.views]
+        pattern.score(route.views for route in found)
+        for length in range(len(layer[0].views) + 1, MAX_STEPS + 1):
+            if found and not self._exhaustive:
+                chance = pattern.length_chances[length - 1 :].sum()
+                lost = length == 2 and all(
+                    pattern.scores[route.views].relation < 0 for route in found
+                )
+                if chance < self._weights["chain_chance"] and (
+                    not lost or self.layout.index.is_freebase
+                ):
+                    break
+            if len(layer) > _EXTENDED_PER_SPAN and length > 1:
+                layer = sorted(layer, key=self._rank, reverse=True)[:_EXTENDED_PER_SPAN]
+            layer = [
+                r for route in layer for r in next_routes(route, self.named_types, through_numbers)
+            ]
+            if len(layer) > _ROUTES_PER_LENGTH and length > 1:
+                pattern.score(route.views[-1:] for route in layer)
+                layer.sort(key=lambda route: -pattern.scores[route.views[-1:]].relation)
+                del layer[_ROUTES_PER_LENGTH:]
+            pattern.score(route.views for route in layer)
+            found += layer
+        return found
+
+    def _filter_sets(self, route: Route) -> Iterator[tuple[Filter, ...]]:
+        """Each way of using, or of leaving, the anchors in the rest of the question."""
+        free = [anchor for anchor in self._others if not anchor.explains & route.anchor.explains]
+        choices: list[list[Filter | None]] = []
+        for span in dict.fromkeys(anchor.span for anchor in free):
+            options = [f for a in free if a.span == span for f in self._attachments(route, a)]
+            options.sort(key=lambda option: -option[0])
+            if options and len(choices) < _FILTER_SPANS:
+                choices.append([None, *(option for _, option in options[:_FILTERS_PER_SPAN])])
+        for chosen in product(*choices):
+            filters = tuple(option for option in chosen if option is not None)
+            words = [word for option in filters for word in option.anchor.explains]
+            extremes = sum(
+                a.kind == "extreme" for a in (route.anchor, *(f.anchor for f in filters))
+            )
+            if len(words) == len(set(words)) and extremes < 2:
+                yield filters
+
+    def _attachments(self, route: Route, anchor: Anchor) -> Iterator[tuple[float, Filter]]:
+        """Where on the route the anchor can narrow it, each with a rank."""
+        index, weights = self.layout.index, self._weights
+        stages, own = route.stages, weighted(anchor.features, self._weights)
+        if anchor.kind == "flag":
+            step = Step(anchor.relation, True)
+            if all(taken.relation != step.relation for taken in route.steps):
+                yield from (
+                    (own, Filter(anchor, (step,), i))
+                    for i, s in enumerate(stages)
+                    if s.offers(step)
+                )
+            return
+        if self.cues.verifies and route.steps and anchor.kind != "extreme":
+            last = route.steps[-1]
+            if anchor.mention is not None:
+                fits = last.relation in index.relations_of(anchor.nodes, not last.inverse)
+                yield own + 20 * fits, Filter(anchor, (), len(route.steps))
+            elif anchor.relation == last.relation and not last.inverse:
+                yield own + 20, Filter(anchor, (), len(route.steps))
+
+        joins = []
+        for branch in self._routes.get(anchor.span, ()):
+            if branch.anchor is not anchor or len(branch.steps) > (
+                1 if anchor.kind == "extreme" else 2
+            ):
+                continue
+            for level, stage in enumerate(stages):
+                if not level and route.anchor.kind not in ("entity", "type"):
+                    continue
+                if anchor.kind == "extreme" and not level and route.anchor.kind == "entity":
+                    continue
+                views = (*branch.views, *route.views[len(stage.views) :])
+                if len(branch.steps) > 1 and views not in self.encoded(anchor.span).scores:
+                    continue
+                if (len(branch.ends) or not anchor.mention) and stage.offers(branch.steps[-1]):
+                    joins.append((branch, level, stage, views[:MAX_STEPS]))
+        pattern = self.encoded(anchor.span)
+        pattern.score(views for *_, views in joins)
+        joins.sort(key=lambda join: -pattern.scores[join[-1]].relation)
+        for branch, level, stage, views in joins[:_KEPT_PER_SPAN]:
+            score = pattern.scores[views].relation
+            meets = among(stage.ends, walk(index, anchor.nodes, branch.steps)[-1]).any()
+            rank = own + weights["relation"] * score + weights["no_match"] * (not meets)
+            yield rank, Filter(anchor, branch.steps, level, score)

@@ -1,0 +1,115 @@
+"""Entity re-ranking: the relations that a candidate has tell it from its namesakes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbqa.answering.layout import Layout
+from kbqa.answering.reading import Anchor
+from kbqa.kb.arrays import Floats, Ints, row_positions
+from kbqa.linking.mentions import Mention
+from kbqa.linking.patterns import Span
+from kbqa.matching.matcher import EncodedPattern
+
+TOP_K = 400  # candidates that are re-ranked
+_KEPT_RELATIONS = 40  # the paper's h
+_GOING_ON = 6  # the paper's K'
+_PER_SPAN = 3
+
+
+@dataclass
+class Candidates:
+    """The linker's top K in its own order, as parallel arrays."""
+
+    mentions: Sequence[Mention]
+    owners: Ints  # indexes `mentions`
+    nodes: Ints
+    is_alias: np.ndarray
+    prominence: Floats
+    linked: Floats
+    reranked: Floats
+
+    def anchor(self, row: int, layout: Layout) -> Anchor:
+        mention, node = self.mentions[self.owners[row]], self.nodes[row : row + 1]
+        features = mention.features | {
+            "alias": float(self.is_alias[row]),
+            "prominence": float(self.prominence[row]),
+            "names": 1.0,
+        }
+        explains = frozenset(range(*mention.span))
+        if not layout.index.is_value[node[0]]:
+            return Anchor("entity", mention.span, node, explains, features, mention)
+        spellings = np.sort(mention.nodes[layout.index.is_value[mention.nodes]])
+        return Anchor("value", mention.span, spellings, explains, features, mention)
+
+
+def top_candidates(
+    mentions: Sequence[Mention], layout: Layout, weights: Mapping[str, float], limit: int = TOP_K
+) -> Candidates:
+    sizes = [min(len(mention.nodes), limit) for mention in mentions]
+    owners = np.repeat(np.arange(len(mentions)), sizes)
+    nodes = np.concatenate([np.zeros(0, np.int32), *(m.nodes[:limit] for m in mentions)])
+    is_alias = np.concatenate([np.zeros(0, bool), *(m.is_alias[:limit] for m in mentions)])
+    prominence = np.log1p(layout.index.degrees(nodes))
+    linked = np.repeat([mention.score for mention in mentions], sizes)
+    linked = linked + weights["alias"] * is_alias + weights["prominence"] * prominence
+    order = np.lexsort((nodes, -linked))[:limit]
+    columns = (column[order] for column in (owners, nodes, is_alias, prominence, linked, linked))
+    return Candidates(mentions, *columns)
+
+
+def rerank(
+    candidates: Candidates,
+    layout: Layout,
+    encoded: Callable[[Span | None], EncodedPattern],
+    weights: Mapping[str, float],
+) -> None:
+    """rerank(e) = linker(e) + b * best kept relation of e + c * type_match(e)."""
+    index, count = layout.index, len(candidates.nodes)
+    best, type_match = np.full(count, -np.inf), np.full(count, -np.inf)
+    every_score: list[float] = []
+    spans = [mention.span for mention in candidates.mentions]
+    for span in dict.fromkeys(spans):
+        rows = np.flatnonzero(np.array([s == span for s in spans])[candidates.owners])
+        for inverse in (False,) if index.is_freebase else (False, True):
+            edges = index.sides[inverse]
+            nodes = candidates.nodes[rows]
+            relations = edges.relations[row_positions(edges.groups, nodes)[0]].tolist()
+            if not relations:
+                continue
+            paths = {r: (layout.views(r, inverse, -1),) for r in set(relations)}
+            pattern = encoded(span)
+            pattern.score(paths[r] for r in sorted(paths))
+            scores = {r: pattern.scores[path] for r, path in paths.items()}
+            every_score += [score.relation for score in scores.values()]
+            table = np.array([scores[r] for r in relations])
+            holders = np.repeat(rows, edges.groups[nodes + 1] - edges.groups[nodes])
+            np.maximum.at(best, holders, table[:, 0])
+            np.maximum.at(type_match, holders, table[:, 1])
+    if every_score:
+        floor = sorted(every_score)[-_KEPT_RELATIONS:][0]
+        type_match[np.isinf(type_match)] = 0
+        candidates.reranked = (
+            candidates.linked
+            + weights["relation"] * np.maximum(best, floor)
+            + weights["type_match"] * type_match
+        )
+
+
+def going_on(candidates: Candidates, layout: Layout) -> list[Anchor]:
+    """The best overall, and the best few of each span, since a question may name several."""
+    anchors: list[Anchor] = []
+    counts: dict[Span, int] = {}
+    valued: set[Mention] = set()
+    for row in np.argsort(-candidates.reranked, kind="stable").tolist():
+        mention = candidates.mentions[candidates.owners[row]]
+        count = counts.get(mention.span, 0)
+        least = _PER_SPAN if not layout.index.is_freebase else 1
+        if (len(anchors) < _GOING_ON or count < least) and not (
+            mention in valued and layout.index.is_value[candidates.nodes[row]]
+        ):
+            anchors.append(candidates.anchor(row, layout))
+            counts[mention.span] = count + 1
+            valued |= {mention} if anchors[-1].kind == "value" else set()
+    return anchors

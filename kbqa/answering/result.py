@@ -1,0 +1,129 @@
+"""The result of a question. `to_dict` gives the JSON of the command line and the HTTP API."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+MAX_ANSWERS = 1000
+MAX_FACTS = 1000
+
+Status = Literal["answered", "unsure", "no_entity", "no_relation"]
+Reason = Literal[
+    "no_name",
+    "unknown_name",
+    "no_such_relation",
+    "not_recorded",
+    "no_match",
+    "ambiguous",
+    "unexplained",
+    "not_comparable",
+    "low_confidence",
+]
+
+
+class Answer(NamedTuple):
+    id: str
+    label: str
+    is_entity: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"id": self.id, "label": self.label}
+
+
+class Subject(NamedTuple):
+    id: str
+    label: str
+    span: tuple[int, int]
+    is_entity: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"id": self.id, "label": self.label, "span": list(self.span)}
+
+
+class PathStep(NamedTuple):
+    relation: str
+    inverse: bool
+
+
+class Constraint(NamedTuple):
+    """`path` leads from `subject` to the nodes that are kept after `level` steps of the main one."""
+
+    kind: str
+    subject: Subject
+    path: tuple[PathStep, ...]
+    level: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"subject": self.subject.to_dict(), "path": _steps(self.path)}
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """Another reading. `ask(question, reading=number)` answers with it."""
+
+    number: int
+    confidence: float
+    subject: Subject
+    path: tuple[PathStep, ...]
+    query: str
+    answers: tuple[Answer, ...]  # the first few
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "number": self.number,
+            "confidence": self.confidence,
+            "subject": self.subject.to_dict(),
+            "path": _steps(self.path),
+            "query": self.query,
+            "answers": [answer.to_dict() for answer in self.answers],
+        }
+
+
+@dataclass(frozen=True)
+class Result:
+    question: str
+    status: Status
+    confidence: float = 0.0
+    answers: list[Answer] = field(default_factory=list)
+    total: int = 0  # of answers, also where the list is cut
+    subject: Subject | None = None
+    path: list[PathStep] = field(default_factory=list)
+    constraints: list[Constraint] = field(default_factory=list)
+    operation: str = "list"
+    query: str = ""  # the reading in plain words
+    facts: list[tuple[str, str, str]] = field(default_factory=list)
+    labels: dict[str, str] = field(default_factory=dict)  # of the entities and relations in `facts`
+    alternatives: list[Alternative] = field(default_factory=list)
+    reason: Reason | None = None
+    message: str = ""  # why it declined
+    suggestions: list[str] = field(default_factory=list)
+    source: str = "kb"
+
+    @property
+    def truncated(self) -> bool:
+        return self.total > len(self.answers)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "question": self.question,
+            "status": self.status,
+            "source": self.source,
+            "confidence": self.confidence,
+            "answers": [answer.to_dict() for answer in self.answers],
+            "total": self.total,
+            "truncated": self.truncated,
+            "subject": self.subject and self.subject.to_dict(),
+            "path": _steps(self.path),
+            "constraints": [constraint.to_dict() for constraint in self.constraints],
+            "operation": self.operation,
+            "query": self.query,
+            "facts": [list(fact) for fact in self.facts],
+            "labels": dict(self.labels),
+            "alternatives": [alternative.to_dict() for alternative in self.alternatives],
+            "reason": self.reason,
+            "message": self.message,
+            "suggestions": list(self.suggestions),
+        }
+
+
+def _steps(path: list[PathStep] | tuple[PathStep, ...]) -> list[dict[str, Any]]:
+    return [step._asdict() for step in path]

@@ -1,0 +1,116 @@
+"""The paths that the KB offers from an anchor. Each carries a sample of the nodes on it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kbqa.answering.execution import take_step
+from kbqa.answering.layout import Layout, among, sample
+from kbqa.answering.reading import Anchor, Step
+from kbqa.kb.arrays import Ints, distinct
+from kbqa.matching.views import PathViews, whole_type_step
+
+
+@dataclass(eq=False)
+class Route:
+    layout: Layout
+    anchor: Anchor
+    steps: tuple[Step, ...] = ()
+    views: PathViews = ()
+    parent: "Route | None" = None
+
+    @cached_property
+    def ends(self) -> Ints:
+        if self.parent is None:
+            return sample(self.anchor.nodes)
+        return sample(take_step(self.layout.index, self.parent.ends, self.steps[-1]))
+
+    @property
+    def stages(self) -> list["Route"]:
+        """The route as it stands after 0, 1, ... steps."""
+        return [*(self.parent.stages if self.parent else ()), self]
+
+    def offers(self, step: Step) -> bool:
+        """Whether this step could lead to nodes such as those at the end."""
+        layout, index = self.layout, self.layout.index
+        if not len(self.ends):
+            return False
+        if step.end_type >= 0 and not among(self.ends, index.members(step.end_type)).any():
+            return False
+        type_id = int(index.main_types[self.ends[0]])
+        usual = (
+            layout.usual_relations(type_id, not step.inverse)
+            if type_id >= 0 and not index.is_freebase
+            else []
+        )
+        return step.relation in usual or step.relation in index.relations_of(
+            self.ends, not step.inverse
+        )
+
+    def passes(self, type_id: int) -> bool:
+        members = self.layout.index.members(type_id)
+        return any(len(s.ends) and among(s.ends, members).all() for s in self.stages)
+
+    def extended(self, step: Step) -> "Route":
+        index = self.layout.index
+        row_type = step.end_type if step.inverse else -1
+        if not step.inverse and not index.is_freebase and len(self.ends):
+            row_type = int(index.main_types[self.ends[0]])
+        views = self.layout.views(step.relation, step.inverse, row_type)
+        return Route(self.layout, self.anchor, (*self.steps, step), (*self.views, views), self)
+
+
+def start(layout: Layout, anchor: Anchor) -> Route:
+    return Route(
+        layout, anchor, (), (whole_type_step(anchor.wording),) if anchor.kind == "type" else ()
+    )
+
+
+def next_routes(
+    route: Route, named_types: Collection[int], through_numbers: bool
+) -> Iterator[Route]:
+    for relation, inverse in _next_relations(route, through_numbers):
+        onward = route.extended(Step(relation, inverse))
+        end_types = _telling_types(onward, named_types)
+        if not (end_types and inverse and route.layout.is_tabular):
+            yield onward
+        yield from (route.extended(Step(relation, inverse, end_type)) for end_type in end_types)
+
+
+def _next_relations(route: Route, through_numbers: bool) -> list[tuple[int, bool]]:
+    layout, index, anchor = route.layout, route.layout.index, route.anchor
+    if not route.steps and anchor.relation >= 0:
+        return [(anchor.relation, True)]
+    if not len(route.ends):
+        return []
+    if index.is_freebase:
+        return [(relation, False) for relation in index.relations_of(route.ends)]
+    last = route.steps[-1] if route.steps else None
+    if last and not last.inverse and last.relation in (*layout.ordered, *layout.flags):
+        return [(last.relation, True)] if through_numbers else []
+    found = []
+    for inverse in (False, True):
+        relations = index.relations_of(route.ends, inverse)
+        type_id = int(index.main_types[route.ends[0]])
+        if type_id >= 0 or (relations and not route.steps):
+            relations = sorted({*relations, *layout.usual_relations(type_id, inverse)})
+        found += [(relation, inverse) for relation in relations]
+    return found
+
+
+def _telling_types(route: Route, named_types: Collection[int]) -> list[int]:
+    """Types that part the route's ends: those of separate tables, and those the question names."""
+    layout, index, step = route.layout, route.layout.index, route.steps[-1]
+    if layout.is_tabular:
+        if not step.inverse or len(layout.subject_types(step.relation)) < 2:
+            return []
+        present = distinct(index.main_types[route.ends]).tolist()
+        return sorted(
+            {*present, *set(named_types).intersection(layout.subject_types(step.relation))}
+        )
+    shares = {
+        t: np.mean(among(route.ends, index.members(t))) for t in named_types if len(route.ends)
+    }
+    return [type_id for type_id, share in shares.items() if 0 < share < 1]

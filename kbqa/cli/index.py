@@ -1,0 +1,24 @@
+"""`kbqa index`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kbqa.cli.common import JsonOption, TerminalProgress, with_reading_options
+from kbqa.cli.info import show_summary
+from kbqa.kb.readers import ReadOptions
+from kbqa.kb.source import KBSource
+
+
+@with_reading_options
+def index(
+    files: Annotated[list[Path], typer.Argument(help="The KB's files.")],
+    out: Annotated[Path, typer.Option(help="The index folder to write.")],
+    options: ReadOptions,
+    as_json: JsonOption = False,
+) -> None:
+    """Build an index. An earlier one at --out is replaced only when the new one is whole."""
+    source = KBSource.of(files, options)
+    TerminalProgress().note(f"Indexing {source.name}.")
+    show_summary({"name": str(out), **source.build(out).summary()}, as_json)

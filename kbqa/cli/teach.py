@@ -1,0 +1,49 @@
+"""`kbqa teach`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from kbqa.answering.api import corrections_of
+from kbqa.answering.corrections import Correction
+from kbqa.cli.common import JsonOption, ModelOption, open_qa, print_json, say, with_kb
+from kbqa.errors import KBQAError
+from kbqa.kb.source import KBSource
+
+
+@with_kb
+def teach(
+    source: KBSource,
+    question: Annotated[str | None, typer.Argument()] = None,
+    answer: Annotated[list[str] | None, typer.Option(help="A right answer's label.")] = None,
+    reading: Annotated[int | None, typer.Option(help="Or the right reading's number.")] = None,
+    show_all: Annotated[bool, typer.Option("--list", help="List the KB's corrections.")] = False,
+    remove: Annotated[int | None, typer.Option(help="Remove the one with this number.")] = None,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record a correction: from then on that wording is read that way, whatever it names."""
+    if (question is not None) + show_all + (remove is not None) != 1:
+        raise KBQAError("Give a question with --answer, or --list, or --remove.")
+    stored = corrections_of(source)
+    if question is not None:
+        shown = {"Learnt": open_qa(source, model).teach(question, answer or None, reading=reading)}
+    elif remove is not None:
+        shown = {"Removed": stored.remove(remove)}
+    else:
+        shown = {str(n): entry for n, entry in enumerate(stored.by_pattern().values(), 1)}
+        say(f"Corrections in {stored.path}: {len(shown)}", error=True)
+    if as_json:
+        entries = [asdict(correction) for correction in shown.values()]
+        print_json(entries if show_all else entries[0])
+        return
+    for lead, correction in shown.items():
+        say(f'{lead}: "{correction.pattern}" follows {_path_words(correction)}')
+
+
+def _path_words(correction: Correction) -> str:
+    steps = [
+        f"{step['relation']}{' backwards' * bool(step['inverse'])}" for step in correction.path
+    ]
+    return ", then ".join([f"every {correction.whole_type}"] * bool(correction.whole_type) + steps)

@@ -1,0 +1,29 @@
+"""Relation detection on published candidate pools."""
+
+from pathlib import Path
+from typing import Any
+
+from kbqa.answering.api import KBQA
+from kbqa.evaluation.question_files import Pool, read_pools
+from kbqa.evaluation.report import Evaluation, provenance, share
+from kbqa.evaluation.spreading import spread
+from kbqa.progress import Progress
+
+
+def evaluate_pools(
+    qa: KBQA, path: Path, relations: Path, ray: str | None, progress: Progress
+) -> Evaluation:
+    pools = read_pools(path, relations)
+    rows = list(progress.track(spread(_judge, qa, pools, ray), "Scoring", len(pools)))
+    report = {"accuracy": share(row["right"] for row in rows), "questions": len(rows)}
+    return Evaluation(report | provenance(qa, path), rows)
+
+
+def _judge(qa: KBQA, pool: Pool) -> dict[str, Any]:
+    scores = qa.score_relations(pool.pattern, pool.relations)
+    best = max(scores)
+    winners = [
+        relation for relation, score in zip(pool.relations, scores, strict=True) if score == best
+    ]
+    right = set(pool.gold).issuperset(winners)  # a tie with a wrong relation is wrong
+    return {"pattern": pool.pattern, "gold": pool.gold, "predicted": winners[-1], "right": right}

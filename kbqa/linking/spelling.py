@@ -1,0 +1,29 @@
+"""Near spellings of a word. Probing the trie costs the same however many names there are."""
+
+from collections.abc import Container
+from string import ascii_lowercase
+
+from kbqa.linking.lexicon import singulars
+
+_SHORTEST_CORRECTED = 4
+_LONGEST_CORRECTED = 24
+
+
+def inflections(word: str) -> list[str]:
+    return singulars(word) or [word + "s", word + "es", word[:-1] + "ies"]
+
+
+def near_words(word: str, known: Container[str]) -> list[str]:
+    """Known words one slip away: a letter dropped, added, changed, or swapped with the next.
+
+    A word with a digit is a code, and another code is another thing.
+    """
+    if not _SHORTEST_CORRECTED <= len(word) <= _LONGEST_CORRECTED or not word.isalpha():
+        return []
+    cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
+    edits = [left + right[1:] for left, right in cuts if right]
+    edits += [left + right[1] + right[0] + right[2:] for left, right in cuts if len(right) > 1]
+    for left, right in cuts:
+        rest = right[1:]
+        edits += [left + letter + tail for letter in ascii_lowercase for tail in (right, rest)]
+    return [edit for edit in dict.fromkeys(filter(known.__contains__, edits)) if edit != word]
