@@ -1,0 +1,208 @@
+"""Looking around a KB: completion, entities, an overview, and questions to start from."""
+
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from typing import Any
+
+import numpy as np
+
+from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide
+from kbqa.answering.describing import relation_words
+from kbqa.answering.layout import sample
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.result import PathStep
+from kbqa.kb.arrays import Ints
+from kbqa.kb.index import Index
+from kbqa.kb.schema import Relation
+from kbqa.linking.lexicon import FUNCTION_WORDS
+from kbqa.text import identifier_words, split_words
+
+PAGE_SIZE = 50
+_NAME_WORDS = 6  # how far back in a question a name may begin
+_NAMES_READ = 500  # of those with a prefix, which may be millions
+_HINT_RELATIONS = 6
+_SHORT_LABEL = 40
+_EXAMPLE_RELATIONS = 24
+_EXAMPLE_TRIES = 30
+
+
+def describe(index: Index, node: int) -> dict[str, Any]:
+    """A node, with a hint that tells it from its namesakes."""
+    return {"id": index.key(node), "label": index.label(node), "hint": _hint(index, node)}
+
+
+def _hint(index: Index, node: int) -> str:
+    nodes, label = np.array([node]), index.label(node)
+    if index.is_value[node]:
+        holders = index.relations_of(nodes, inverse=True)[:2]
+        return ", ".join(relation_words(index.relations[relation]) for relation in holders)
+    relations = index.relations_of(nodes)[:_HINT_RELATIONS]
+    relations.sort(key=lambda relation: index.relations[relation].kind not in ("link", "text"))
+    ends = [int(index.follow(nodes, relation)[0]) for relation in relations]
+    details = [index.type_label(node), *(index.label(end) for end in ends if index.has_label(end))]
+    telling = [text for text in dict.fromkeys(details) if text not in label]
+    return ", ".join([text for text in telling if len(text) <= _SHORT_LABEL][:3])
+
+
+def complete(index: Index, text: str, limit: int = 8) -> list[dict[str, Any]]:
+    """Names that the end of `text` may begin. Each has the `text` with that name written out."""
+    words = split_words(text)[-_NAME_WORDS:]
+    for first in range(len(words)):
+        typed = [word.text for word in words[first:]]
+        prefix = " ".join(typed) + " " * text[-1].isspace()
+        if len(prefix) < 2 or (FUNCTION_WORDS.issuperset(typed) and not _is_capitalised(text)):
+            continue
+        names = islice(index.names.starting_with(prefix), _NAMES_READ)
+        bearers = [
+            (bool(is_alias), int(node))
+            for name in names
+            for node, is_alias in islice(zip(*index.names.bearers(name), strict=True), 1)
+        ]
+        if bearers:
+            aliases, nodes = map(np.array, zip(*bearers, strict=True))
+            ranked = nodes[np.lexsort((nodes, -index.degrees(nodes), aliases))].tolist()
+            return [
+                describe(index, node) | {"text": text[: words[first].start] + index.label(node)}
+                for node in islice(dict.fromkeys(ranked), limit)
+            ]
+    return []
+
+
+def _is_capitalised(text: str) -> bool:
+    """Whether the last word is: "Can" may begin Canada, except as a question's first word."""
+    words = text.split()
+    return len(words) > 1 and words[-1][0].isupper()
+
+
+def entity_page(index: Index, key: str, page: int = 1) -> dict[str, Any] | None:
+    """A page of an entity's own facts, then of those that point to it. None if there is none."""
+    node = index.find(key)
+    if node is None:
+        return None
+    nodes, start = np.array([node]), (page - 1) * PAGE_SIZE
+    groups, total = [], 0
+    for inverse in (False, True):
+        for number in index.relations_of(nodes, inverse):
+            ends, relation = index.follow(nodes, number, inverse), index.relations[number]
+            shown = ends[max(start - total, 0) : max(start + PAGE_SIZE - total, 0)]
+            total += len(ends)
+            if len(shown):
+                columns = zip(*index.keys_and_labels(shown), index.is_value[shown], strict=True)
+                groups.append(
+                    {
+                        "relation": relation.key,
+                        "label": relation_words(relation),
+                        "inverse": inverse,
+                        "total": len(ends),
+                        "values": [
+                            {"id": id_, "label": label, "is_entity": not is_value}
+                            for id_, label, is_value in columns
+                        ],
+                    }
+                )
+    own = {"type": index.type_label(node), "facts": groups}
+    return describe(index, node) | own | _paging(page, total)
+
+
+def entities_page(index: Index, type_label: str | None, page: int = 1) -> dict[str, Any] | None:
+    """A page of a type's members, or of every entity. None if there is no such type."""
+    if type_label is None:
+        members: Ints = np.flatnonzero(~index.is_value)
+    elif type_label in index.types:
+        members = index.members(index.types.index(type_label))
+    else:
+        return None
+    shown = members[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist()
+    entities = [describe(index, node) for node in shown]
+    return {"type": type_label, "entities": entities} | _paging(page, len(members))
+
+
+def _paging(page: int, total: int) -> dict[str, int]:
+    return {"page": page, "pages": max(1, -(-total // PAGE_SIZE)), "total": total}
+
+
+def overview(index: Index) -> dict[str, Any]:
+    """The counts, how each file was read, and the types and relations, largest first."""
+    summary = index.summary()
+    sizes = [(len(index.members(number)), label) for number, label in enumerate(index.types)]
+    return {
+        **{name: summary[name] for name in ("entities", "facts", "values", "sources", "problems")},
+        "types": [
+            {"label": label, "entities": size} for size, label in sorted(sizes, key=lambda s: -s[0])
+        ],
+        "relations": [
+            {
+                "id": relation.key,
+                "label": relation_words(relation),
+                "facts": relation.facts,
+                "kind": relation.kind,
+                "subject_type": relation.subject_type,
+                "object_type": relation.object_type,
+            }
+            for relation in sorted(index.relations, key=lambda relation: -relation.facts)
+        ],
+    }
+
+
+def example_questions(
+    pipeline: Pipeline, threshold: float = DEFAULT_MIN_CONFIDENCE, limit: int = 6
+) -> list[str]:
+    """Each has been asked, and was answered by the reading from which it was written."""
+    examples: list[str] = []
+    for question, key, step in islice(_drafts(pipeline.index), _EXAMPLE_TRIES):
+        result = decide(pipeline.analyse(question), pipeline, threshold)
+        if result.answers and result.subject and (result.subject.id, result.path) == (key, [step]):
+            examples.append(question)
+        if len(examples) == limit:
+            break
+    return examples
+
+
+def _drafts(index: Index) -> Iterator[tuple[str, str, PathStep]]:
+    """Questions, each with the subject and the step that it is meant to have."""
+    used: set[int] = set()
+    for position, number in enumerate(_varied_relations(index)):
+        relation = index.relations[number]
+        subjects = sample(index.subjects_of(number))
+        prominent = subjects[np.argsort(-index.degrees(subjects), kind="stable")].tolist()
+        named = (node for node in prominent if _is_quotable(index, node))
+        subject = min(islice(named, 20), key=lambda node: node in used, default=None)
+        if subject is None:
+            continue
+        used.add(subject)
+        name, label = relation_words(relation), index.label(subject)
+        value = int(index.follow(np.array([subject]), number)[0])
+        if position % 3 == 2 and _can_be_asked_backwards(relation) and _is_quotable(index, value):
+            question = f"Which {relation.subject_type} has the {name} {index.label(value)}?"
+            yield question, index.key(value), PathStep(relation.key, True)
+        else:
+            question = f"What is the {name} of {label}?" if is_noun(name) else f"{label}: {name}?"
+            yield question, index.key(subject), PathStep(relation.key, False)
+
+
+def _varied_relations(index: Index) -> list[int]:
+    """The larger relations, each type in turn. Those that make a good sentence come first."""
+    by_type: dict[str, list[int]] = {}
+    for number, relation in sorted(enumerate(index.relations), key=lambda pair: -pair[1].facts):
+        if len(relation.label) <= _SHORT_LABEL or relation.freebase:
+            by_type.setdefault(relation.subject_type, []).append(number)
+    in_turn = [n for turn in zip_longest(*by_type.values()) for n in turn if n is not None]
+    chosen = in_turn[:_EXAMPLE_RELATIONS]
+    return sorted(chosen, key=lambda n: not is_noun(relation_words(index.relations[n])))
+
+
+def is_noun(name: str) -> bool:
+    """A guess at whether "the ... of" suits it, as it does not suit "reports to" or "borders"."""
+    words = identifier_words(name).split()
+    if not words or words[0] in FUNCTION_WORDS or words[-1] in FUNCTION_WORDS or name == "type":
+        return False
+    return not words[-1].endswith(("ed", "s")) or words[-1].endswith(("ss", "us", "eed"))
+
+
+def _can_be_asked_backwards(relation: Relation) -> bool:
+    is_suited = relation.kind in ("link", "text") and not relation.freebase
+    return is_suited and 0 < len(relation.subject_type) <= _SHORT_LABEL and is_noun(relation.label)
+
+
+def _is_quotable(index: Index, node: int) -> bool:
+    return index.has_label(node) and len(index.label(node)) <= _SHORT_LABEL

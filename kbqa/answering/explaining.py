@@ -1,0 +1,107 @@
+"""Why a question was read as it was, in the values that the model itself computed."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from kbqa.answering.browsing import describe
+from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, offered
+from kbqa.answering.pipeline import Analysis, Pipeline
+from kbqa.answering.reading import Reading
+from kbqa.answering.result import Result
+from kbqa.linking.patterns import pattern_of
+from kbqa.matching.vocabulary import Vocabulary
+from kbqa.text import PLACEHOLDER
+
+CANDIDATES_SHOWN = 8
+_DIGITS = 4
+
+
+def explain(
+    pipeline: Pipeline,
+    question: str,
+    reading: int | None = None,
+    threshold: float = DEFAULT_MIN_CONFIDENCE,
+) -> dict[str, Any]:
+    """JSON-safe. A question without any reading has no attention and no views."""
+    analysis = pipeline.analyse(question)
+    result = decide(analysis, pipeline, threshold, reading)
+    explanation: dict[str, Any] = {
+        "result": result.to_dict(),
+        "candidates": _candidates(analysis, pipeline),
+        "attention": None,
+        "views": [],
+    }
+    if readings := offered(analysis):
+        shown = readings[min(reading_number(result), len(readings) - 1)]
+        explanation |= _matching(shown, analysis, pipeline.matcher.vocabulary)
+    return explanation
+
+
+def reading_number(result: Result) -> int:
+    """The number of the result's own reading: the one that its alternatives lack."""
+    taken = {alternative.number for alternative in result.alternatives}
+    return min(set(range(len(taken) + 1)) - taken)
+
+
+def _candidates(analysis: Analysis, pipeline: Pipeline) -> dict[str, Any]:
+    candidates, question = analysis.candidates, analysis.search.question
+    reranked: list[int] = np.argsort(-candidates.reranked, kind="stable").tolist()
+
+    def described(row: int) -> dict[str, Any]:
+        return describe(pipeline.index, int(candidates.nodes[row])) | {
+            "mention": question.typed(candidates.mentions[candidates.owners[row]].span),
+            "linker_rank": row + 1,
+            "linker_score": round(float(candidates.linked[row]), _DIGITS),
+            "reranked_rank": reranked.index(row) + 1,
+            "reranked_score": round(float(candidates.reranked[row]), _DIGITS),
+        }
+
+    return {
+        "total": len(reranked),
+        "before": [described(row) for row in range(len(reranked))[:CANDIDATES_SHOWN]],
+        "after": [described(row) for row in reranked[:CANDIDATES_SHOWN]],
+    }
+
+
+def _matching(reading: Reading, analysis: Analysis, vocabulary: Vocabulary) -> dict[str, Any]:
+    search, path, span = analysis.search, reading.views, reading.anchor.span
+    affinity, weights = search.encoded(span).attention(path)
+    relation_tokens: list[str] = []
+    rows: list[list[float]] = []
+    for step, matrix in zip(path, affinity, strict=True):
+        # The network matches a view's first few tokens after the opening one. The rest is padding.
+        ids = vocabulary.view_ids(step.name)[len(vocabulary.opening) :][: len(matrix)]
+        relation_tokens += _tokens(ids, vocabulary)
+        rows += matrix[: len(ids)].astype(float).round(_DIGITS).tolist()
+    texts = {
+        "subject type": path[0].subject,
+        "relation name": " > ".join(step.name for step in path),
+        "object type": path[-1].object,
+    }
+    pattern_ids = vocabulary.pattern_ids(pattern_of(search.question.words, span))
+    return {
+        "attention": {
+            "question_tokens": _tokens(pattern_ids, vocabulary),
+            "relation_tokens": relation_tokens,
+            "affinity": rows,
+        },
+        "views": [
+            {"name": name, "text": text, "weight": round(weight, _DIGITS)}
+            for (name, text), weight in zip(texts.items(), weights.tolist(), strict=True)
+        ],
+    }
+
+
+def _tokens(ids: list[int], vocabulary: Vocabulary) -> list[str]:
+    placeholder = vocabulary.word_ids(PLACEHOLDER)
+    name = _token_namer(vocabulary)
+    return [PLACEHOLDER if i in placeholder else name(i) or "" for i in ids]
+
+
+@lru_cache(maxsize=2)
+def _token_namer(vocabulary: Vocabulary) -> Callable[[int], str | None]:
+    """A tokenizer names its tokens only once compiled, which is too slow to repeat."""
+    return vocabulary.tokenizer.compile().id_to_token

@@ -1,0 +1,51 @@
+"""`kbqa serve`."""
+
+import logging
+from typing import Annotated
+
+import typer
+
+from kbqa.answering.api import load_matcher
+from kbqa.cli.common import MinConfidenceOption, ModelOption, TerminalProgress, say, with_kb
+from kbqa.kb.source import KBSource
+
+
+@with_kb
+def serve(
+    source: KBSource,
+    model: ModelOption = None,
+    min_confidence: MinConfidenceOption = None,
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to other machines.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    token: Annotated[
+        str | None, typer.Option(help="Visitors must give this secret. Default: $KBQA_TOKEN.")
+    ] = None,
+    allow_teaching: Annotated[
+        bool, typer.Option("--allow-teaching", help="Let visitors correct readings.")
+    ] = False,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="A host name to answer to, such as a proxy's.")
+    ] = None,
+    url_prefix: Annotated[str, typer.Option(help="The sub-path behind a proxy, such as /kb.")] = "",
+) -> None:
+    """Serve the web page and the HTTP API."""
+    # Flask takes a while to import, and every command imports this file.
+    from kbqa.server.app import app_for, token_or_default
+    from kbqa.server.live import LiveKB
+    from kbqa.server.running import address_of, is_loopback, listen, run
+    from kbqa.server.settings import ANY_HOST, Settings
+
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("kbqa.server").setLevel(logging.INFO)
+    # The port is taken first, so that nobody waits for an index only to hear that it is in use.
+    with listen(host, port) as listener:
+        is_public = not is_loopback(listener)
+        hosts = (host, *allow_host) if allow_host else (ANY_HOST if is_public else host,)
+        settings = Settings(token_or_default(token), allow_teaching, hosts)
+        if is_public and settings.token is None:
+            say("Warning: anyone who reaches this port can use the KB. Set KBQA_TOKEN.", error=True)
+        live = LiveKB(source, load_matcher(model), min_confidence, progress=TerminalProgress())
+        ready = f"Serving {source.name} at {address_of(listener, url_prefix)} (Ctrl-C stops it)"
+        run(app_for(live, settings), listener, url_prefix, lambda: say(ready, error=True))
+        live.close()
+    say("Stopped.", error=True)

@@ -1,0 +1,69 @@
+"""The app factory."""
+
+import os
+from collections.abc import Iterable
+from importlib import resources
+from pathlib import Path
+
+from flask import Flask, g
+from flask.json.provider import DefaultJSONProvider
+from werkzeug.exceptions import HTTPException
+
+from kbqa.answering.api import load_matcher
+from kbqa.errors import KBQAError
+from kbqa.kb.readers import ReadOptions
+from kbqa.kb.source import KBSource, PathLike
+from kbqa.server import access, errors, pages
+from kbqa.server.api import add_api
+from kbqa.server.live import LiveKB
+from kbqa.server.presenting import add_template_helpers
+from kbqa.server.settings import MAX_BODY_BYTES, Settings
+
+
+class _JSONInOrder(DefaultJSONProvider):
+    sort_keys = False
+
+
+def create_app(
+    kb: PathLike | Iterable[PathLike] | None = None,
+    model: PathLike | None = None,
+    *,
+    options: ReadOptions | None = None,
+    min_confidence: float | None = None,
+    token: str | None = None,
+    allow_teaching: bool = False,
+    allowed_hosts: Iterable[str] = (),
+    poll_seconds: float = 1.0,
+) -> Flask:
+    """A WSGI app. `token` defaults to KBQA_TOKEN; with `poll_seconds=0`, files are not watched."""
+    hosts = (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
+    settings = Settings(token_or_default(token), allow_teaching, hosts)
+    live = LiveKB(KBSource.of(kb, options), load_matcher(model), min_confidence, poll_seconds)
+    return app_for(live, settings)
+
+
+def token_or_default(token: str | None) -> str | None:
+    return os.environ.get("KBQA_TOKEN") if token is None else token
+
+
+def app_for(live: LiveKB, settings: Settings) -> Flask:
+    web = Path(str(resources.files("kbqa_web")))
+    app = Flask(__name__, template_folder=web / "templates", static_folder=web / "static")
+    app.json = _JSONInOrder(app)
+    app.config.update(KBQA=settings, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
+    app.extensions["kbqa"] = live
+
+    @app.before_request
+    def admit() -> None:
+        access.check_host()
+        g.admitted = access.check_token()
+        live.watch()
+
+    app.after_request(access.add_security_headers)
+    add_template_helpers(app)
+    app.register_blueprint(pages.routes)
+    add_api(app)
+    app.register_error_handler(HTTPException, errors.show_error)  # in place of flask-smorest's
+    app.register_error_handler(KBQAError, errors.refuse)
+    live.watch()
+    return app

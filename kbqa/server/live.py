@@ -1,0 +1,122 @@
+"""The KB that is being served, replaced whole when its files change."""
+
+import logging
+import threading
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from flask import current_app, g
+
+from kbqa.answering.api import KBQA, open_source, pipeline_of
+from kbqa.answering.browsing import example_questions
+from kbqa.errors import KBQAError
+from kbqa.kb.index import Index
+from kbqa.kb.source import KBSource
+from kbqa.matching.matcher import Matcher
+from kbqa.progress import Progress
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    qa: KBQA
+    fingerprint: str
+    date: datetime
+    examples: list[str]
+
+    @property
+    def index(self) -> Index:
+        return pipeline_of(self.qa).index
+
+
+class LiveKB:
+    """`problem` says why the files on disk are not the ones being served, if they are not."""
+
+    def __init__(
+        self,
+        source: KBSource,
+        matcher: Matcher,
+        min_confidence: float | None = None,
+        poll_seconds: float = 1.0,
+        progress: Progress | None = None,
+    ) -> None:
+        self.source, self._matcher, self._min_confidence = source, matcher, min_confidence
+        self._poll_seconds, self._progress = poll_seconds, progress
+        self.snapshot = self._load(source.fingerprint())
+        self.problem: str | None = None
+        self._seen = self._tried = self.snapshot.fingerprint
+        self._watcher: threading.Thread | None = None
+        self._starting, self._closed = threading.Lock(), threading.Event()
+
+    def watch(self) -> None:
+        """Each request calls this too, since a thread does not survive a WSGI server's fork."""
+        with self._starting:
+            if self._poll_seconds and not (self._watcher and self._watcher.is_alive()):
+                self._watcher = threading.Thread(target=self._poll_until_closed, daemon=True)
+                self._watcher.start()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def poll(self) -> None:
+        """Files are read once two polls find them alike, so a save in progress is left alone."""
+        earlier = self._seen
+        try:
+            self._seen = self.source.fingerprint()
+        except KBQAError as error:
+            self._seen = self._tried = ""
+            if not earlier:  # editors remove a file for a moment while they save it
+                self._keep_last_good(str(error))
+            return
+        if self._seen == earlier and self._seen != self._tried:
+            self._tried = self._seen
+            self._switch(self._seen)
+
+    def _switch(self, fingerprint: str) -> None:
+        try:
+            snapshot = self._load(fingerprint)
+            if self.source.fingerprint() != fingerprint:
+                return  # changed again while it was read
+        except (KBQAError, OSError) as error:
+            self._keep_last_good(str(error))
+        except Exception:  # whatever a reader trips over, the service must go on
+            log.exception("Reading %s failed.", self.source.name)
+            self._keep_last_good("Reading it failed. The server's log has the details.")
+        else:
+            self.snapshot, self.problem = snapshot, None
+            log.info("Switched to the new data of %s.", self.source.name)
+
+    def _keep_last_good(self, problem: str) -> None:
+        if problem != self.problem:
+            log.warning("Still serving the last good data. %s", problem)
+        self.problem = problem
+
+    def _poll_until_closed(self) -> None:
+        while not self._closed.wait(self._poll_seconds):
+            self.poll()
+
+    def _load(self, fingerprint: str) -> Snapshot:
+        qa = open_source(self.source, self._matcher, self._min_confidence, progress=self._progress)
+        if self.source.is_index:
+            date = datetime.fromisoformat(qa.info()["built"])
+        else:
+            changed = max(path.stat().st_mtime for path in self.source.files())
+            date = datetime.fromtimestamp(int(changed), UTC)
+        # Trying the examples also warms the model, before any user has to wait for it.
+        examples = example_questions(pipeline_of(qa), qa.min_confidence)
+        return Snapshot(qa, fingerprint, date, examples)
+
+
+def live_kb() -> LiveKB:
+    return current_app.extensions["kbqa"]
+
+
+def served() -> Snapshot:
+    """The same snapshot for the whole of a request, even if the data is switched meanwhile."""
+    return g.setdefault("snapshot", live_kb().snapshot)
+
+
+def data_state() -> dict[str, Any]:
+    return {"data_date": served().date.isoformat(), "stale": live_kb().problem is not None}

@@ -1,0 +1,27 @@
+"""What a server can be told, and the limits that hold for all of them."""
+
+from dataclasses import dataclass
+
+from kbqa.errors import KBQAError
+
+MAX_BODY_BYTES = 1_000_000
+MAX_BATCH = 100
+MAX_COMPLETIONS = 20
+MAX_PAGE = 10_000_000
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+ANY_HOST = "*"
+
+
+@dataclass(frozen=True)
+class Settings:
+    token: str | None = None
+    allow_teaching: bool = False
+    allowed_hosts: tuple[str, ...] = ()  # besides the loopback names
+
+    def __post_init__(self) -> None:
+        # An empty token is most likely an unset shell variable, and must not open the server.
+        if self.token is not None and not (self.token and all("!" <= c <= "~" for c in self.token)):
+            raise KBQAError(
+                "The token is empty, or has a character that a header cannot carry. "
+                "Use letters, digits and ASCII punctuation."
+            )
