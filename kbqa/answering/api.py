@@ -10,6 +10,7 @@ from typing import Any
 from kbqa.answering.corrections import Correction, Corrections
 from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, pick
 from kbqa.answering.describing import answers_of
+from kbqa.answering.explaining import explain
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.result import Result
 from kbqa.answering.teaching import correction_for, reading_for
@@ -94,6 +95,10 @@ class KBQA:
         if isinstance(questions, str):
             raise KBQAError("ask_many takes a list of questions. For one question, call ask.")
         return [self.ask(question, min_confidence) for question in questions]
+
+    def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
+        """The result, with its candidates, the attention heat map and the views' weights."""
+        return explain(self._pipeline, question, reading, self.min_confidence)
 
     def score_relations(self, pattern: str, relations: Iterable[str]) -> list[float]:
         """A logit for each. `<e>` marks the entity, `..` joins a chain and `^` reverses a step."""
