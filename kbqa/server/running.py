@@ -73,8 +73,10 @@ def run(app: Flask, listener: socket.socket, prefix: str, on_ready: Callable[[],
 
     while not stops:
         tick()
-    server.accepting = False
     deadline = time.monotonic() + _DRAIN_SECONDS
+    for _ in range(_CONNECTIONS):  # those that the system has accepted, and Waitress not yet
+        server.handle_accept()
+    server.accepting = False
     tick()
     while len(stops) == 1 and time.monotonic() < deadline and _is_busy(server):
         tick()

@@ -1,0 +1,212 @@
+"""The page in Chromium, against the real command."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import time
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+
+sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+expect = sync_api.expect
+expect.set_options(timeout=30_000)
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+NGINX = shutil.which("nginx")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+OFFICE = "What is the office of Ada Okafor?"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def site(serve, write_staff, hostile):
+    stock = hostile.with_name("stock.csv")
+    stock.write_text("name,shelf\n" + "".join(f"Widget {n},Attic\n" for n in range(60)))
+    files = [part for path in (write_staff(), hostile, stock) for part in ("--kb", path)]
+    with serve(*files, "--allow-teaching") as (_, address):
+        yield address
+
+
+@pytest.fixture
+def page(browser):
+    """Fails a test in which a script fails, or the content security policy blocks something."""
+    with browser.new_context() as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        yield page
+        assert faults == []
+
+
+def ask(page, site, question):
+    page.goto(f"{site}?{urlencode({'q': question})}")
+
+
+def test_asking_by_keyboard_with_completion(page, site):
+    page.goto(site)
+    box = page.get_by_role("combobox", name="Your question")
+    expect(box).to_be_focused()
+    box.fill("What is the office of ada o")
+    expect(page.get_by_role("option")).to_contain_text("Ada Okafor")
+    box.press("ArrowDown")
+    box.press("Enter")
+    expect(box).to_have_value("What is the office of Ada Okafor")
+    box.press("Enter")
+    expect(page.locator("#answers")).to_have_text("Lagos")
+    expect(page.locator("h1 mark")).to_have_text("Ada Okafor")
+    expect(page.locator("#reading")).to_have_text("the office of Ada Okafor")
+    expect(page.locator(".confidence")).to_contain_text("% confidence")
+    expect(page.locator("#facts td")).to_have_text(["Ada Okafor", "office", "Lagos"])
+    expect(page.locator("footer time")).to_be_visible()
+
+
+def test_an_example_and_its_link_work_without_javascript(browser, site):
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(site)
+        page.locator(".examples a").first.click()
+        expect(page.locator("#answers")).to_be_visible()
+        page.get_by_label("Your question").fill(OFFICE)
+        page.get_by_role("button", name="Ask").click()
+        expect(page.locator("#answers")).to_have_text("Lagos")
+        assert page.url == f"{site}?{urlencode({'q': OFFICE})}"
+
+
+def test_a_decline_says_why_and_what_to_try(page, site):
+    ask(page, site, "What is the office of Gregory Okafor?")
+    expect(page.locator("#decline")).to_contain_text("is not a name in the KB")
+    expect(page.locator("#answers")).to_have_count(0)
+    page.locator(".chips").get_by_role("link", name="Ada Okafor").click()
+    expect(page.locator("#answers")).to_have_text("Lagos")
+
+
+def test_another_reading_can_be_chosen_taught_and_forgotten(page, site):
+    question = "Where is Ada Okafor?"
+    ask(page, site, question)
+    other = page.locator("#alternatives .title").first
+    reading = other.inner_text()
+    other.click()
+    expect(page.locator("#reading")).to_have_text(reading)
+    page.get_by_role("button", name="This reading is the right one").click()
+    expect(page.get_by_role("status")).to_contain_text("Correction saved")
+
+    ask(page, site, "Where is Ben Ito?")
+    expect(page.locator("#reading")).to_have_text(reading.replace("Ada Okafor", "Ben Ito"))
+    page.get_by_role("link", name="Browse").click()
+    page.get_by_role("button", name="Forget").click()
+    expect(page.locator("#corrections")).to_have_count(0)
+
+
+def test_the_explanation_shows_the_apis_values(page, site):
+    ask(page, site, OFFICE)
+    page.get_by_text("Why this answer").click()
+    explanation = page.request.get(f"{site}api/explain", params={"q": OFFICE}).json()
+    cells = [f"{value:.2f}" for row in explanation["attention"]["affinity"] for value in row]
+    expect(page.locator(".heat tbody td")).to_have_text(cells)
+    weights = [f"{view['weight']:.2f}" for view in explanation["views"]]
+    expect(page.locator(".views .figure")).to_have_text(weights)
+    for caption in ("Before re-ranking", "After re-ranking"):
+        expect(page.get_by_role("table", name=caption)).to_contain_text("Ada Okafor")
+
+
+def test_browsing_from_an_answer_and_from_the_overview(page, site):
+    ask(page, site, "Who is the manager of Dev Rao?")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    assert '"Cleo Marsh"' in download.value.path().read_text(encoding="utf-8")
+    page.locator("#answers a").click()
+    expect(page.locator("h1")).to_have_text("Cleo Marsh")
+    expect(page.locator("main")).to_contain_text("Leeds")
+
+    page.get_by_role("link", name="Browse").click()
+    expect(page.locator("#files")).to_contain_text("staff.csv")
+    page.locator("#types a").first.click()
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".pager")).to_contain_text("Page 2 of 2")
+    page.get_by_role("link", name="Widget 59").click()
+    expect(page.locator(".groups")).to_contain_text("Attic")
+
+
+def test_markup_and_javascript_iris_stay_text(page, site):
+    def expect_text(text):
+        expect(page.locator("body")).to_contain_text(text)
+        live = "main img, main script, main i, [onerror], [href^='javascript:']"
+        expect(page.locator(live)).to_have_count(0)
+        assert page.evaluate("window.hacked") is None
+
+    question = '"></title><img src=x onerror=window.hacked=1> Mallory Quist'
+    ask(page, site, question)
+    expect_text(question)
+    ask(page, site, "What is the motto of Mallory Quist?")
+    expect_text("<img src=x onerror=window.hacked=1>")
+    page.get_by_role("combobox").fill("Zorb")
+    expect(page.get_by_role("option")).to_contain_text("<script>")
+    expect_text("Zorblax <script>")
+    page.goto(f"{site}entity?id=http://example.org/mallory")
+    expect_text("Zorblax <script>")
+    page.locator(".groups > div", has_text="homepage").get_by_role("link").click()
+    expect_text("javascript:window.hacked=1")
+    page.goto(f"{site}overview")
+    expect_text("<i>agent</i>")
+
+
+def test_no_page_is_wider_than_a_phone(page, site):
+    page.set_viewport_size({"width": 340, "height": 700})
+    for path in ("", f"?q={OFFICE}", "overview", "entities", "entity?id=Attic"):
+        page.goto(site + path)
+        page.evaluate("document.querySelector('#why')?.toggleAttribute('open')")
+        assert page.evaluate("document.documentElement.scrollWidth") == 340, path
+
+
+@pytest.fixture
+def proxied(serve, staff, tmp_path):
+    """nginx on loopback, with the very block that docs/web.md gives."""
+    docs = (Path(__file__).parents[2] / "docs" / "web.md").read_text(encoding="utf-8")
+    recipe = re.search(r"```nginx\n(.*?)```", docs, re.DOTALL)[1]
+    flags = ("--kb", staff, "--url-prefix", "/kb", "--token", "sesame", "--allow-teaching")
+    with serve(*flags) as (_, address):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; "
+            f"{' '.join(f'{kind}_temp_path {kind};' for kind in kinds)} "
+            f"server {{ listen 127.0.0.1:{port}; "
+            f"{recipe.replace('127.0.0.1:8000', urlsplit(address).netloc)} }} }}"
+        )
+        command = [NGINX, "-p", f"{tmp_path}{os.sep}", "-c", "nginx.conf", "-e", "stderr"]
+        with subprocess.Popen(command) as nginx:
+            try:
+                while not (tmp_path / "nginx.pid").exists():  # written once it listens
+                    assert nginx.poll() is None
+                    time.sleep(0.02)
+                yield f"http://127.0.0.1:{port}/kb/"
+            finally:
+                nginx.terminate()
+
+
+@pytest.mark.skipif(not NGINX, reason="there is no nginx on PATH")
+def test_the_reverse_proxy_recipe(page, proxied):
+    replies = []
+    page.on("response", lambda reply: replies.append((reply.url, reply.status)))
+    ask(page, proxied, OFFICE)
+    for token, shown in (("wrong", "That is not the token"), ("sesame", "Lagos")):
+        page.get_by_label("Access token").fill(token)
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.locator("main")).to_contain_text(shown)
+    page.get_by_role("button", name="This reading is the right one").click()
+    expect(page.get_by_role("status")).to_contain_text("Correction saved")
+    page.get_by_role("combobox").fill("Cle")
+    expect(page.get_by_role("option")).to_contain_text("Cleo Marsh")
+    assert page.request.get(f"{proxied}openapi.json").json()["servers"] == [{"url": "/kb"}]
+    assert all(url.startswith(proxied) and status <= 401 for url, status in replies), replies

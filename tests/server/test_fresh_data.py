@@ -1,0 +1,73 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from kbqa.kb.source import KBSource
+
+
+def office(client):
+    return client.get("/api/ask?q=What is the office of Ada Okafor?").json["answers"][0]["label"]
+
+
+def move_ada(staff):
+    staff.write_text(staff.read_text().replace("Lagos", "Nairobi"))
+
+
+def settle(app):
+    for _ in range(2):
+        app.extensions["kbqa"].poll()
+
+
+def test_an_edit_is_served_with_no_failed_request(make_app, staff):
+    app, switched = make_app(staff), threading.Event()
+
+    def keep_asking():
+        client, seen = app.test_client(), set()
+        while not switched.is_set():
+            seen.add(office(client))
+        return seen | {office(client)}
+
+    with ThreadPoolExecutor(2) as pool:
+        askers = [pool.submit(keep_asking) for _ in range(2)]
+        try:
+            move_ada(staff)
+            settle(app)
+        finally:
+            switched.set()
+    assert all(asker.result() - {"Lagos"} == {"Nairobi"} for asker in askers)
+
+
+def test_a_file_that_is_still_changing_is_not_read(make_app, staff):
+    app = make_app(staff)
+    move_ada(staff)
+    app.extensions["kbqa"].poll()
+    assert office(app.test_client()) == "Lagos"
+
+
+def test_a_rebuilt_index_is_served(make_app, staff, tmp_path):
+    KBSource.of(staff).build(tmp_path / "index")
+    app = make_app(tmp_path / "index")
+    move_ada(staff)
+    KBSource.of(staff).build(tmp_path / "index")
+    settle(app)
+    assert office(app.test_client()) == "Nairobi"
+
+
+@pytest.mark.parametrize("broken", ["name,office\nAda,a\nBen,b\nCleo,c,d,e\n", "", None])
+def test_a_broken_edit_keeps_the_last_good_data_and_says_so(make_app, staff, broken):
+    app, good = make_app(staff), staff.read_text()
+    client = app.test_client()
+    staff.unlink()
+    if broken is not None:
+        staff.write_text(broken)
+    settle(app)
+    assert office(client) == "Lagos"
+    assert client.get("/healthz").json["stale"]
+    assert "staff.csv" in client.get("/api/overview").json["reload_error"]
+    assert "last good data" in client.get("/").text
+
+    staff.write_text(good.replace("Lagos", "Nairobi"))
+    settle(app)
+    assert office(client) == "Nairobi"
+    assert not client.get("/healthz").json["stale"]
