@@ -14,7 +14,7 @@ _NUMBER_STEMS = {"numb", "no", "num", "nr", "id", "count"}
 
 class Account(NamedTuple):
     operation: Operation
-    header_words: int  # of the question, found in the reading's own headers and types
+    header_words: float  # of the question, found in the reading's own headers and types
     left: list[int]  # positions of the content words that nothing explains
     ignored: list[int]  # those of negations, numbers and the like that it would have to explain
 
@@ -24,8 +24,8 @@ def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout
     stems.update(s for type_id in reading.named_types for s in layout.type_stems[type_id])
     anchored = {position for anchor in reading.anchors for position in anchor.explains}
     words = question.words
-    in_headers = {i for i, word in enumerate(words) if stem(word) in stems} - anchored
-    operation, used = _operation(reading, cues, layout, in_headers)
+    in_headers = {i for i, word in enumerate(question.stems) if word in stems} - anchored
+    operation, used = _operation(reading, words, cues, layout, in_headers)
     explained = anchored | in_headers | used
 
     demanded = [
@@ -38,11 +38,12 @@ def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout
     # A header word does not excuse a negation: "not remote" is not a question about `notes`.
     ignored += [i for i in cues.unsupported if i in in_headers and words[i] not in stems]
     left = [i for i in range(len(words)) if question.is_content[i] and i not in explained]
-    return Account(operation, len(in_headers), left, ignored)
+    said = sum(map(layout.words.weight, {question.stems[i] for i in in_headers}))
+    return Account(operation, said, left, ignored)
 
 
 def _operation(
-    reading: Reading, cues: Cues, layout: Layout, in_headers: set[int]
+    reading: Reading, words: list[str], cues: Cues, layout: Layout, in_headers: set[int]
 ) -> tuple[Operation, set[int]]:
     index = layout.index
     # A cue inside a name ("Total Recall") is no cue.
@@ -58,7 +59,12 @@ def _operation(
     kind = index.relations[last.relation].kind if last else "link"
 
     if cues.verifies and 0 not in named:
-        return "verify", set()
+        targets = sorted(f.anchor.span for f in reading.filters if not f.steps and f.anchor.span)
+        between = set(range(targets[0][1], targets[-1][0])) if targets else set()
+        if not targets and last and kind == "text":
+            between = {i for i in cues.unsupported if words[i] == "or"}
+        # "Is it red or blue?" asks which.
+        return ("list", between) if between & set(cues.unsupported) else ("verify", set())
     if last and kind in ("number", "year"):
         has_extreme = any(anchor.kind == "extreme" for anchor in reading.anchors)
         # "The average rating" may be a header, and so is "the total" of an order.

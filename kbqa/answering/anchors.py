@@ -9,8 +9,7 @@ from kbqa.answering.reading import Anchor
 from kbqa.kb.schema import Relation
 from kbqa.kb.values import Quantity
 from kbqa.linking.cues import Comparison, Cues
-from kbqa.linking.degrees import points_up
-from kbqa.linking.lexicon import stem
+from kbqa.linking.degrees import WEAK_SUPERLATIVES, points_up
 from kbqa.linking.question import Question
 
 _FEW_TYPES = 12
@@ -39,9 +38,12 @@ def type_anchors(layout: Layout, named: dict[int, list[int]]) -> list[Anchor]:
 def extreme_anchors(layout: Layout, question: Question, cues: Cues) -> Iterator[Anchor]:
     for position in cues.superlatives[:_MOST_CUES]:
         word, following = [*question.words[position : position + 2], ""][:2]
-        explains = frozenset(
-            range(position, position + 1 + (word in ("most", "least") and bool(following)))
-        )
+        explains = frozenset(range(position, position + 1 + following.startswith("recent")))
+        features = {
+            "extreme": 1.0,
+            "weak_extreme": float(word in WEAK_SUPERLATIVES),
+            "extreme_in_header": float(question.stems[position] in layout.stems),
+        }
         for number in layout.ordered:
             relation = layout.index.relations[number]
             up = points_up(word, following, relation)
@@ -54,7 +56,7 @@ def extreme_anchors(layout: Layout, question: Question, cues: Cues) -> Iterator[
                 (position, position),
                 values,
                 explains,
-                {"extreme": 1.0},
+                features,
                 None,
                 number,
                 wording,
@@ -64,17 +66,15 @@ def extreme_anchors(layout: Layout, question: Question, cues: Cues) -> Iterator[
 
 def flag_anchors(layout: Layout, question: Question) -> Iterator[Anchor]:
     """ "remote staff" are those whose `remote` is yes."""
-    stems = [stem(word) for word in question.words]
     for number in layout.flags:
-        if said := frozenset(
-            i for i, word in enumerate(stems) if word in layout.header_stems[number]
-        ):
-            if 2 * len(said) >= len(layout.header_stems[number]):
-                values, numbers = layout.index.measures(number)
-                span = (min(said), min(said) + 1)
-                yield Anchor(
-                    "flag", span, values[numbers == 1], said, {"flag": 1.0}, None, number, "yes"
-                )
+        header = layout.header_stems[number]
+        said = frozenset(i for i, word in enumerate(question.stems) if word in header)
+        if said and 2 * len(said) >= len(header):
+            values, numbers = layout.index.measures(number)
+            span = (min(said), min(said) + 1)
+            yield Anchor(
+                "flag", span, values[numbers == 1], said, {"flag": 1.0}, None, number, "yes"
+            )
 
 
 def comparison_anchors(layout: Layout, question: Question, cues: Cues) -> Iterator[Anchor]:
@@ -91,6 +91,11 @@ def comparison_anchors(layout: Layout, question: Question, cues: Cues) -> Iterat
             wordings = _WORDING if relation.kind == "number" else _DATE_WORDING
             features = {
                 "comparison": 1.0,
+                "bare_equality": float(
+                    sign == "="
+                    and relation.kind == "number"
+                    and layout.header_stems[number].isdisjoint(question.stems)
+                ),
                 "nothing_equal": float(sign == "=" and not kept.any()),
                 "out_of_range": float(sign != "=" and (kept.all() or not kept.any())),
             }

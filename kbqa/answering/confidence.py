@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
-
-import numpy as np
 
 from kbqa.answering.accounting import account_for
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.reading import Anchor, Reading
 from kbqa.answering.result import Reason
-from kbqa.linking.lexicon import stem
+from kbqa.linking.lexicon import word_set
 from kbqa.linking.mentions import Mention
 from kbqa.linking.patterns import Span
-from kbqa.matching.matcher import Matcher
 
 _PARAPHRASE = 0.45  # a word this near a header's meaning is a way of saying it
+_PREPOSITIONS = word_set("with on in from by at for under")
+_COPIED = word_set(
+    "partial slips corrected_real_word only_common_words further_steps whole_type "
+    "other_header_words odd_target verdict_no no_match long_filters unasked_column "
+    "wrong_kind own_answer unnamed_whole untagged_part bare_equality "
+    "suits_question_word value_nearness unnamed_answer half_said_headers"
+)
 _BETTER_KNOWN = math.log(1.15)
 
 
@@ -44,7 +49,7 @@ def shares(readings: Sequence[Reading]) -> list[float]:
 
 
 def evidence(
-    readings: Sequence[Reading], mentions: Sequence[Mention], search: Proposer, matcher: Matcher
+    readings: Sequence[Reading], mentions: Sequence[Mention], search: Proposer
 ) -> dict[str, float]:
     """The features of the first reading's confidence."""
     best, question, layout = readings[0], search.question, search.layout
@@ -62,17 +67,26 @@ def evidence(
         if set(range(*mention.span)) & set(left)
         and all(i in left or not question.is_content[i] for i in range(*mention.span))
     ]
-    strangeness = [0.0]
+    strangeness = dict.fromkeys(left, 0.0)
     if not layout.index.is_freebase:
-        steps = [*best.views, *(layout.views(s.relation, s.inverse, -1) for s in best.all_steps)]
-        known = np.array(
-            [matcher.meaning(view) for view in {view for step in steps for view in step[:3]}]
-        )
-        nearness = [float((known @ matcher.meaning(question.words[i])).max()) for i in left]
-        strangeness += [max(0.0, _PARAPHRASE - near) / _PARAPHRASE for near in nearness]
-    copied = ("partial", "slips", "corrected_real_word", "only_common_words", "further_steps",
-              "whole_type", "other_header_words", "odd_target", "verdict_no", "no_match")  # fmt: skip
-    return {name: best.features.get(name, 0.0) for name in copied} | {
+        known = {*search.paraphrases.headers(best), *(view for s in best.views for view in s[:3])}
+        for i in left:
+            strangeness[i] = max(
+                0.0, 1 - search.paraphrases.nearness([question.words[i]], known) / _PARAPHRASE
+            )
+    # Where a list is asked for, a word before its noun or after a preposition narrows it.
+    nouns = {i for words in search.named_types.values() for i in words}
+    nouns |= {a.span[0] for a in best.anchors if a.kind == "value" and a.span}
+    in_headers = {i for i, word in enumerate(question.stems) if word in layout.stems} - set(left)
+    in_headers -= {i for anchor in best.anchors for i in anchor.explains}
+    is_list = not best.steps or any(step.inverse for step in best.steps)
+    narrowing = [
+        i
+        for i in left
+        if is_list
+        and (i + 1 in nouns or _PREPOSITIONS.intersection(question.words[max(0, i - 2) : i]))
+    ]
+    return {name: best.features.get(name, 0.0) for name in _COPIED} | {
         "bias": 1.0,
         "relation": min(best.path_score.relation, 5.0),
         "weak_filter": min([0.0, *filter_scores]),
@@ -83,8 +97,30 @@ def evidence(
         "unused_mention": min(1.0, max(unused, default=0.0)),
         "unused_name": max((sigmoid(question.tags[i]) for i in left), default=0.0),
         "unused_capital": float(any(question.capitalised[i] for i in left)),
-        "strange_words": sum(strangeness),
+        "strange_words": sum(strangeness.values()),
+        "modified_header": float(any(i + 1 in in_headers and i + 1 not in nouns for i in left)),
+        "surplus_phrases": min(2, _surplus_phrases(best, left, search)) if is_list else 0,
+        "narrowing_words": max((0.4 + strangeness[i] for i in narrowing), default=0.0),
+        "unsaid_column": float(bool(left) and not is_list)
+        * max(0.0, 0.6 - best.features.get("asked_column", 0.6))
+        * (len(best.views) == 1),
     }
+
+
+def _surplus_phrases(best: Reading, left: list[int], search: Proposer) -> int:
+    """Runs of unexplained words, beyond one for each header and noun that could be paraphrased."""
+    question, layout = search.question, search.layout
+    said = set(question.stems)
+    unsaid = sum(said.isdisjoint(layout.header_stems.get(s.relation, said)) for s in best.all_steps)
+    # "Bronze sculptures" needs no verb for its column.
+    attributive = sum(
+        a.mention is not None
+        and a.mention.span[1] < len(question.words)
+        and question.is_content[a.mention.span[1]]
+        for a in best.anchors
+    )
+    allowed = max(0, unsaid - attributive) + (not best.named_types)
+    return max(0, sum(i - 1 not in left for i in left) - allowed)
 
 
 def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None:
@@ -93,6 +129,14 @@ def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None
     for anchor in best.anchors:
         if span := _longer_name(anchor, account.left, search):
             return Objection("unknown_name", span)
+    parts = [
+        a.mention.span
+        for a in best.anchors
+        if a.kind == "entity" and a.mention and a.mention.fit == "partial"
+    ]
+    for one, other in permutations(parts, 2):
+        if one[1] == other[0]:  # one person's first name, and another's last
+            return Objection("unknown_name", (one[0], other[1]))
     compared = [layout.index.relations[a.relation] for a in best.anchors if a.relation >= 0]
     problems = [
         f"{relation.label}: {relation.problem}" for relation in compared if relation.problem
@@ -157,7 +201,7 @@ def _longer_name(anchor: Anchor, left: list[int], search: Proposer) -> Span | No
     is_part = anchor.mention.fit == "partial"
 
     def continues(position: int, neighbour: int) -> bool:
-        if position not in left or stem(question.words[position]) in layout.stems:
+        if position not in left or question.stems[position] in layout.stems:
             return False
         first, second = sorted(
             (question.places[position], question.places[neighbour]), key=lambda w: w.start
@@ -165,13 +209,12 @@ def _longer_name(anchor: Anchor, left: list[int], search: Proposer) -> Span | No
         if question.text[first.end : second.start].strip(" -"):
             return False
         tag = question.tags[position]
-        if not is_part:
-            return tag > 3 and not layout.index.is_freebase
-        return (
-            tag > 0
-            or question.capitalised[position]
-            or (tag > -2 and question.words[position] in layout.index.names.words)
-        )
+        word = question.words[position]
+        if question.capitalised[position]:
+            return is_part or (tag > 3 and not layout.index.is_freebase)
+        if question.capitalised[neighbour] or not is_part:
+            return False
+        return tag > 0 or (tag > -2 and word in layout.index.names.words)
 
     while continues(start - 1, start):
         start -= 1

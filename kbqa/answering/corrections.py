@@ -86,7 +86,8 @@ def _read(path: Path) -> dict[str, Correction]:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
         if content["version"] > CORRECTIONS_VERSION:
             raise KBQAError(
-                f"{path} has corrections format {content['version']}, from a newer kbqa. Upgrade kbqa."
+                f"{path} has corrections format {content['version']}, from a newer kbqa. "
+                "Upgrade kbqa."
             )
         corrections = [Correction(**entry) for entry in content["corrections"]]
         if not all(step.keys() == {"relation", "inverse"} for c in corrections for step in c.path):

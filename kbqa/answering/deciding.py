@@ -68,7 +68,7 @@ def decide(
     first = pick(analysis, number) if number is not None else readings[0]
 
     objected = objection(readings, search)
-    features = evidence(readings, analysis.mentions, search, pipeline.matcher)
+    features = evidence(readings, analysis.mentions, search)
     top = 0.99 if readings[0].taught else sigmoid(weighted(features, pipeline.confidence_weights))
     if objected is not None:
         top = min(top, _CEILINGS.get(objected.reason, _OBJECTED_CEILING))

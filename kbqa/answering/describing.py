@@ -12,13 +12,27 @@ from kbqa.kb.schema import Relation
 from kbqa.linking.question import Question
 from kbqa.text import identifier_words
 
-_OPENINGS = {"count": "the number of: ", "sum": "the total of ", "average": "the average of "}
+_PREPOSITIONS = (
+    " by",
+    " to",
+    " at",
+    " in",
+    " of",
+    " from",
+    " with",
+    " under",
+    " after",
+    " for",
+    " on",
+)
+_OPENINGS = {"count": "a count of ", "sum": "the total of ", "average": "the average of "}
 
 
 def relation_words(relation: Relation) -> str:
-    return (
-        identifier_words(relation.key.rpartition(".")[2]) if relation.freebase else relation.label
-    )
+    if relation.freebase:
+        return identifier_words(relation.key.rpartition(".")[2])
+    is_spoken = " " in relation.label or relation.label.isupper()
+    return relation.label if is_spoken else identifier_words(relation.label) or relation.label
 
 
 def subject_of(anchor: Anchor, question: Question, index: Index) -> Subject:
@@ -108,6 +122,7 @@ def query_of(reading: Reading, index: Index) -> str:
         ]
         text += f" ({'; '.join(conditions)})" if conditions else ""
     if reading.operation != "verify":
+        text += ", out of those named" * bool(targets)
         computed = reading.outcome.label is not None
         return _OPENINGS.get(reading.operation, "") * computed + text
     if targets:
@@ -126,7 +141,10 @@ def _anchor_words(anchor: Anchor, index: Index) -> str:
 def _step_words(step: Step, start: str, index: Index) -> str:
     relation = index.relations[step.relation]
     if not step.inverse:
-        return f"the {relation_words(relation)} of {start}"
+        name = relation_words(relation)
+        if name.lower().endswith(_PREPOSITIONS):
+            return f'"{name}" of {start}'
+        return f"the {name} of {start}"
     noun = index.types[step.end_type] if step.end_type >= 0 else relation.subject_type
     return f"each {noun or 'thing'} whose {relation_words(relation)} is {start}"
 

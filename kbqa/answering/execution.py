@@ -38,8 +38,8 @@ def execute(index: Index, reading: Reading) -> Outcome:
     if reading.anchor.kind == "extreme":
         extreme = reading.anchor, 1
     conditions = [f for f in reading.filters if f.anchor.kind != "extreme"]
-    # A question's last condition is what it asks to verify, so it is applied apart.
-    targets = [f for f in conditions if reading.operation == "verify" and not f.steps]
+    # These have no steps: they are what a question asks to verify, or to choose between.
+    targets = [f for f in conditions if not f.steps]
     allowed = [
         (f.level, walk(index, f.anchor.nodes, f.steps)[-1]) for f in conditions if f not in targets
     ]
@@ -71,6 +71,10 @@ def execute(index: Index, reading: Reading) -> Outcome:
         last = max([level, *(own_level for own_level, _ in allowed)])
         rivals = leading_to(index, levels[level : last + 1], reading.steps[level:last])[0]
         levels = go_on([*levels[:level], _extremes(index, rivals, anchor)])
+
+    if targets and reading.operation != "verify":
+        offered = distinct(np.concatenate([target.anchor.nodes for target in targets]))
+        levels[-1] = levels[-1][among(levels[-1], offered)]
 
     label = None
     if reading.operation == "verify" and not unrecorded:

@@ -1,22 +1,26 @@
 """What a KB's schema offers a question: its header words, its types and their relations."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 
+from kbqa.answering.header_words import HeaderWords, content_stems
 from kbqa.kb.arrays import Ints, distinct
 from kbqa.kb.index import Index
 from kbqa.kb.schema import ORDERED_KINDS
-from kbqa.linking.lexicon import FUNCTION_WORDS, stem
-from kbqa.matching.views import StepViews, relation_step
-from kbqa.text import identifier_words
+from kbqa.matching.views import StepViews, relation_step, spoken
 
 SAMPLE_SIZE = 1000
 _GENERIC_TYPES = ("item", "row", "record")  # what the readers call a row of unknown kind
+_TIME_OR_AMOUNT = re.compile(
+    r"\d|day|week|month|year|ly\b|night|morning|spring|summer|autumn|fall|winter"
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)",
+    re.IGNORECASE,
+)
 _FEW_RELATIONS = 40
-_AMOUNT = re.compile(r"(?:about|approx\.?|over|under|up to|c\.|[~<>])? ?\d", re.IGNORECASE)
+_AMOUNT = re.compile(r"^(?:about|approx\.?|over|under|up to|c\.|[~<>])? ?\d", re.IGNORECASE)
 
 
 def sample(nodes: Ints) -> Ints:
@@ -31,20 +35,19 @@ def among(nodes: Ints, ordered: Ints) -> np.ndarray:
     return ordered[np.minimum(ordered.searchsorted(nodes), len(ordered) - 1)] == nodes
 
 
-def content_stems(label: str) -> frozenset[str]:
-    words = identifier_words(label).split()
-    return frozenset(map(stem, [word for word in words if word not in FUNCTION_WORDS] or words))
-
-
 class Layout:
     """Freebase's schema spans most of English, so its words are no evidence and are left out."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, is_english: Callable[[str], bool]) -> None:
         self.index = index
         own = [] if index.is_freebase else list(enumerate(index.relations))
-        self.header_stems = {number: content_stems(relation.label) for number, relation in own}
+        self.header_stems = {
+            number: content_stems(spoken(r.label, r.kind == "link")) for number, r in own
+        }
         self.type_stems = [] if index.is_freebase else [content_stems(t) for t in index.types]
-        self.stems = frozenset().union(*self.header_stems.values(), *self.type_stems)
+        labels = [*(relation.label for _, relation in own), *(index.types if own else ())]
+        self.words = HeaderWords(labels, is_english, index.names.words.__contains__)
+        self.stems = self.words.stems
         self.ordered = [number for number, relation in own if relation.kind in ORDERED_KINDS]
         self.flags = [number for number, relation in own if relation.kind == "flag"]
         # Tables that share a header are still separate; a graph's classes overlap.
@@ -53,12 +56,11 @@ class Layout:
         )
         self.views = cache(self._views)
         self.usual_relations = cache(self._usual_relations)
-        self.holds_amounts = cache(self._holds_amounts)
+        self._mostly = cache(self._mostly_matches)
         self.subject_types = cache(self._subject_types)
 
-    def named_types(self, words: Sequence[str]) -> dict[int, list[int]]:
+    def named_types(self, stems: Sequence[str]) -> dict[int, list[int]]:
         """The types whose label the question holds, and the positions of its words."""
-        stems = [stem(word) for word in words]
         return {
             type_id: [i for i, said in enumerate(stems) if said in wanted]
             for type_id, wanted in enumerate(self.type_stems)
@@ -79,11 +81,23 @@ class Layout:
         members = index.members(type_id)
         return index.relations_of(members if self.is_tabular else sample(members), inverse)
 
-    def _holds_amounts(self, relation: int) -> bool:
+    def is_unnamed(self, nodes: Ints) -> bool:
+        """Such as blank nodes, which only stand between two facts. Freebase's are not judged."""
+        return (
+            bool(len(nodes)) and not self.index.is_freebase and not self.index.has_label(nodes[0])
+        )
+
+    def holds_amounts(self, relation: int) -> bool:
         """Whether a text column mostly holds such values as "30-165" or "about 40"."""
+        return self._mostly(relation, _AMOUNT)
+
+    def holds_times_or_amounts(self, relation: int) -> bool:
+        return self._mostly(relation, _TIME_OR_AMOUNT)
+
+    def _mostly_matches(self, relation: int, pattern: re.Pattern[str]) -> bool:
         values = self.index.follow(sample(self.index.subjects_of(relation)), relation)[:50]
-        amounts = [bool(_AMOUNT.match(self.index.key(value))) for value in values.tolist()]
-        return 2 * sum(amounts) > len(amounts)
+        matches = [bool(pattern.search(self.index.key(value))) for value in values.tolist()]
+        return 2 * sum(matches) > len(matches)
 
     def _subject_types(self, relation: int) -> list[int]:
         return distinct(self.index.main_types[self.index.subjects_of(relation)]).tolist()

@@ -7,6 +7,7 @@ from functools import cache
 
 from kbqa.answering.corrections import Corrections
 from kbqa.answering.layout import Layout
+from kbqa.answering.paraphrases import Paraphrases
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.ranking import RUN_AT_MOST, ranked
 from kbqa.answering.reading import Reading
@@ -42,13 +43,14 @@ class Pipeline:
         self, index: Index, matcher: Matcher, corrections: Corrections, linker: Linker | None = None
     ) -> None:
         self.index, self.matcher, self.corrections = index, matcher, corrections
-        self.layout = Layout(index)
+        self.layout = Layout(index, matcher.vocabulary.knows)
         weights = calibration()["freebase" if index.is_freebase else "other"]
         self.weights, self.confidence_weights = (
             dict(weights["ranking"]),
             dict(weights["confidence"]),
         )
         self.reranks = True
+        self._paraphrases = Paraphrases(self.layout, matcher)
         self._own_linker = linker
         self._linker = NameLinker(index, self.weights, self.layout.stems, matcher.vocabulary.knows)
 
@@ -61,9 +63,11 @@ class Pipeline:
 
     def analyse(self, text: str, exhaustive: bool = False) -> Analysis:
         layout, weights, reranks = self.layout, self.weights, self.reranks
-        question = Question(text, self.matcher.tags)
+        question = Question(text, self.matcher.tags, layout.words)
         cues = read_cues(question, self.index.manifest["date_order"])
-        search = Proposer(layout, self.matcher, weights, question, cues, exhaustive)
+        search = Proposer(
+            layout, self.matcher, self._paraphrases, weights, question, cues, exhaustive
+        )
         mentions = self.mentions(question)
         candidates = top_candidates(self._linker.worth_reading(mentions), layout, weights)
         if reranks:

@@ -6,6 +6,7 @@ from itertools import product
 from kbqa.answering.anchors import comparison_anchors, extreme_anchors, flag_anchors, type_anchors
 from kbqa.answering.execution import walk
 from kbqa.answering.layout import Layout, among
+from kbqa.answering.paraphrases import Paraphrases
 from kbqa.answering.reading import Anchor, Filter, Reading, Step
 from kbqa.answering.routes import Route, next_routes, start
 from kbqa.linking.cues import Cues
@@ -31,6 +32,7 @@ class Proposer:
         self,
         layout: Layout,
         matcher: Matcher,
+        paraphrases: Paraphrases,
         weights: Mapping[str, float],
         question: Question,
         cues: Cues,
@@ -38,7 +40,8 @@ class Proposer:
     ) -> None:
         self.layout, self.question, self.cues = layout, question, cues
         self._matcher, self._weights, self._exhaustive = matcher, weights, exhaustive
-        self.named_types = layout.named_types(question.words)
+        self.named_types = layout.named_types(question.stems)
+        self.paraphrases = paraphrases
         self._encoded: dict[Span | None, EncodedPattern] = {}
         self._routes: dict[Span | None, list[Route]] = {}
         self._others: list[Anchor] = []  # those that may serve as filters
@@ -91,8 +94,38 @@ class Proposer:
 
     def _rank(self, route: Route) -> float:
         score = self.encoded(route.anchor.span).scores[route.views]
-        return self._weights["relation"] * score.relation + weighted(
-            route.anchor.features, self._weights
+        features = {
+            "relation": score.relation,
+            "header_words": sum(map(self.layout.words.weight, self._said(route))),
+        }
+        features["unnamed_between"] = sum(
+            self.layout.is_unnamed(s.ends) for s in route.stages[1:-1]
+        )
+        return weighted(route.anchor.features | features, self._weights)
+
+    def _said(self, route: Route) -> set[str]:
+        """The words of the route's headers that the question holds."""
+        headers = (self.layout.header_stems.get(step.relation, frozenset()) for step in route.steps)
+        return {word for header in headers for word in header.intersection(self.question.stems)}
+
+    def _may_go_further(self, found: list[Route], length: int) -> bool:
+        pattern = self.encoded(found[0].anchor.span)
+        if (
+            self._exhaustive
+            or pattern.length_chances[length - 1 :].sum() >= self._weights["chain_chance"]
+        ):
+            return True
+        if self.layout.index.is_freebase:
+            return False
+        best = max(found, key=self._rank)
+        if any(self.layout.is_unnamed(stage.ends) for stage in best.stages[1:]):
+            return True
+        if length > 2:
+            return False
+        outside = {s for i, s in enumerate(self.question.stems) if i not in best.anchor.explains}
+        headers = self.layout.stems.difference(*self.layout.type_stems)
+        return pattern.scores[best.views].relation < 0 or bool(
+            (outside & headers) - self._said(best)
         )
 
     def _best(self, routes: list[Route]) -> list[Route]:
@@ -116,15 +149,8 @@ class Proposer:
         found = [route for route in layer if route.views]
         pattern.score(route.views for route in found)
         for length in range(len(layer[0].views) + 1, MAX_STEPS + 1):
-            if found and not self._exhaustive:
-                chance = pattern.length_chances[length - 1 :].sum()
-                lost = length == 2 and all(
-                    pattern.scores[route.views].relation < 0 for route in found
-                )
-                if chance < self._weights["chain_chance"] and (
-                    not lost or self.layout.index.is_freebase
-                ):
-                    break
+            if found and not self._may_go_further(found, length):
+                break
             if len(layer) > _EXTENDED_PER_SPAN and length > 1:
                 layer = sorted(layer, key=self._rank, reverse=True)[:_EXTENDED_PER_SPAN]
             layer = [
@@ -141,6 +167,8 @@ class Proposer:
     def _filter_sets(self, route: Route) -> Iterator[tuple[Filter, ...]]:
         """Each way of using, or of leaving, the anchors in the rest of the question."""
         free = [anchor for anchor in self._others if not anchor.explains & route.anchor.explains]
+        if route.anchor.kind == "type":  # any other anchor is a start of its own
+            free = [anchor for anchor in free if anchor.kind == "flag"]
         choices: list[list[Filter | None]] = []
         for span in dict.fromkeys(anchor.span for anchor in free):
             options = [f for a in free if a.span == span for f in self._attachments(route, a)]

@@ -45,7 +45,7 @@ class PathStep(NamedTuple):
 
 
 class Constraint(NamedTuple):
-    """`path` leads from `subject` to the nodes that are kept after `level` steps of the main one."""
+    """`path` leads from `subject` to the nodes kept after `level` steps of the main path."""
 
     kind: str
     subject: Subject

@@ -24,7 +24,11 @@ def near_names(words: list[str], index: Index) -> list[str]:
             holders = names.holding(form)[: _HOLDERS_READ // len(forms[:20])]
             alike.update(dict.fromkeys(map(names.text, holders.tolist())))
     found = process.extract(
-        " ".join(words), list(alike), scorer=fuzz.ratio, limit=_MOST_NAMES, score_cutoff=45
+        " ".join(words),
+        list(alike),
+        scorer=fuzz.token_set_ratio,
+        limit=_MOST_NAMES,
+        score_cutoff=45,
     )
     return list(dict.fromkeys(index.label(names.bearers(name)[0][0]) for name, *_ in found))
 

@@ -102,7 +102,8 @@ def _on_ray(
     except ray.exceptions.RayError as error:
         cause = str(getattr(error, "cause", error)).strip().splitlines()[-1]
         raise KBQAError(
-            f"A Ray worker failed: {cause} Each needs kbqa, and the index and model at the same paths."
+            f"A Ray worker failed: {cause} "
+            "Each needs kbqa, and the index and model at the same paths."
         ) from error
     finally:
         if is_own_connection:

@@ -1,5 +1,6 @@
 """Writing a graph as an index folder. The layout is described in docs/formats.md."""
 
+import re
 import zlib
 from collections import Counter
 from dataclasses import asdict
@@ -14,12 +15,13 @@ from kbqa.kb.arrays import Ints, distinct, first_of_runs, pack_texts, row_offset
 from kbqa.kb.graph import Graph
 from kbqa.kb.name_building import write_names
 from kbqa.kb.schema import INDEX_FORMAT, Relation
-from kbqa.kb.values import read_column
+from kbqa.kb.values import Column, read_column
 
 # Types that nearly everything has, and that so say nothing about a node.
 _EMPTY_TYPES = ("common.", "type.", "freebase.", "base.", "user.")
 _EMPTY_TYPE_LABELS = {"thing", "named individual", "namedindividual", "resource"}
 _TYPE_SAMPLE = 2000
+_PADDED_CODE = re.compile(r"0\d{4,}")  # an ISBN or a postcode has no size
 
 
 def write_index(graph: Graph, folder: Path, date_order: str | None = None) -> None:
@@ -160,7 +162,9 @@ class _Writer:
             values = distinct(objects[self.is_value[objects]])
             kind, problem, parsed = "link", None, np.full(len(values), np.nan)
             if 2 * self.is_value[objects].sum() > len(objects):
-                column = read_column([graph.keys[v] for v in values.tolist()], self.date_order)
+                texts = [graph.keys[value] for value in values.tolist()]
+                is_code = any(map(_PADDED_CODE.fullmatch, texts[:_TYPE_SAMPLE]))
+                column = Column("text") if is_code else read_column(texts, self.date_order)
                 kind, problem = column.kind, column.problem
                 parsed = parsed if column.numbers is None else column.numbers
             known = ~np.isnan(parsed)

@@ -11,7 +11,7 @@ from kbqa.linking.patterns import Span
 from kbqa.linking.question import Question
 
 _OPERATIONS = {
-    "count": r"how many|(?:(?<![^ ]\S )|(?<=the )|(?<=total ))(?:number|count) of|^(?:please )?count",
+    "count": r"how many|(?:^|(?<=the )|(?<=total ))(?:number|count) of|^(?:please )?count",
     "average": r"average|mean(?! ?$)|avg",
     "sum": r"total(?:led|ed|s)?|sum|combined|altogether|overall|add(?:ed|s)? up|in all(?! .)",
     "amount": r"how much",
@@ -20,8 +20,12 @@ _OPERATION = re.compile(
     r"\b(?:" + "|".join(f"(?P<{k}>{v})" for k, v in _OPERATIONS.items()) + r")\b"
 )
 _REQUEST = re.compile(
-    r"(?:(?:please|hey|hi|so|ok) )*(?:(?:can|could|would|will|do) (?:you|i) (?:please )?\w+(?: me)?"
+    r"(?:(?:please|hey|hi|so|ok) )*(?:(?:can|could|would|will|do) (?:you (?:please )?\w+|i (?:see|know|ask))(?: me)?"
     r"(?P<whether> if| whether)?|(?:tell me|check)(?P<if> if| whether))?"
+)
+_WANTED = re.compile(
+    r"(?:(?P<thing>who|whom|whose|where)|(?P<measure>when|(?:in )?wh(?:at|ich) (?:year|date|time)"
+    r"|how (?:much|old|long|tall|high|big|heavy|far|wide|deep|fast)))\b"
 )
 _BEFORE = {
     ">": r"over|above|after|exceed(?:s|ing)?|beyond|past|upwards of|in excess of",
@@ -51,6 +55,7 @@ class Comparison(NamedTuple):
 class Cues:
     operations: dict[str, Span]
     verifies: bool  # it asks for yes or no
+    wanted: str  # "thing" for who and where, "measure" for when and how tall, else ""
     superlatives: list[int]
     comparisons: list[Comparison]
     unsupported: list[int]  # negations and the like, which no reading explains
@@ -69,6 +74,7 @@ def read_cues(question: Question, date_order: str | None) -> Cues:
     return Cues(
         operations,
         _verifies(text),
+        str(wanted.lastgroup) if (wanted := _WANTED.match(text)) else "",
         [i for i in free if is_superlative(words, i)],
         comparisons,
         [i for i in free if _is_unsupported(words, i)],
@@ -82,7 +88,12 @@ def _verifies(text: str) -> bool:
         return True
     rest = text[request.end() :].split()
     asks_more = word_set("who what which where when how") & set(rest[-2:])
-    return bool(rest) and rest[0] in AUXILIARIES and not asks_more and "you" not in request[0]
+    return (
+        bool(rest)
+        and rest[0] in AUXILIARIES
+        and not asks_more
+        and not re.search(r"\b(?:you|i)\b", request[0])
+    )
 
 
 def _is_unsupported(words: list[str], position: int) -> bool:

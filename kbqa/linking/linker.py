@@ -125,6 +125,8 @@ class NameLinker:
             "only_common_words": float(not content),
             "inflected": float(match.fit == "inflected"),
             "partial": float(match.fit == "partial"),
+            "untagged_part": float(match.fit == "partial")
+            / (1 + math.exp(max(question.tags[span]))),
             "missing": match.missing,
             "slips": match.slips,
             "corrected_real_word": float(is_real_word),

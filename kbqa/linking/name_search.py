@@ -11,11 +11,12 @@ from kbqa.kb.names import Names
 from kbqa.linking.lexicon import FUNCTION_WORDS
 from kbqa.linking.mentions import Fit
 from kbqa.linking.patterns import Span
-from kbqa.linking.spelling import inflections, near_words
+from kbqa.linking.spelling import inflections, near_words, place_names
 
 _MOST_HOLDERS = 60  # words that more names share single none of them out
 _MOST_POSTINGS = 20_000
 _LONGEST_LOOSE_SPAN = 8
+_MOST_WORDS_PER_SAID = 6
 _CHARACTERS_PER_SLIP = 7
 
 
@@ -74,6 +75,7 @@ def loose_matches(
 
 def _holders(word: str, names: Names, correct: bool) -> Ints:
     forms = [form for form in (word, *inflections(word)) if form in names.words]
+    forms += [form for form in place_names(word) if form in names.names]
     if correct and word not in names.words:
         forms += near_words(word, names.words)
     lists = [names.holding(form) for form in forms]
@@ -105,6 +107,8 @@ def _align(words: Sequence[str], span: Span, name: str) -> Match | None:
     whole = "".join(parts)
     digits = [part for part in parts if not part.isalpha()]
     spare = len(parts) + 1 - (span[1] - span[0])
+    if name in place_names(words[span[0]]):
+        return Match((span[0], span[0] + 1), name, "inflected")
     best: tuple[int, Span] | None = None
     for start in range(max(0, span[0] - spare), span[0] + 1):
         for end in range(span[1], min(len(words), span[1] + spare - (span[0] - start)) + 1):
@@ -116,7 +120,10 @@ def _align(words: Sequence[str], span: Span, name: str) -> Match | None:
     if best:
         slips, (start, end) = best
         said = words[start:end]
-        inflected = said[:-1] == parts[:-1] and parts[-1] in inflections(said[-1])
+        inflected = said[:-1] == parts[:-1] and parts[-1] in (
+            *inflections(said[-1]),
+            *place_names(said[-1]),
+        )
         if not slips or inflected:
             return Match((start, end), name, "inflected")
         # "Tower B" is not "Tower A", nor "Henry VII" "Henry VIII".
@@ -132,6 +139,8 @@ def _align(words: Sequence[str], span: Span, name: str) -> Match | None:
         for word in words[start:end]
     )
     if end - start > len(parts) + 1 or "".join(words[start:end]).isdigit():
+        return None
+    if len(parts) > _MOST_WORDS_PER_SAID * (end - start):  # a word out of a sentence
         return None
     missing = max(0.0, 1 - sum(map(len, words[start:end])) / len(whole))
     return Match(span, name, "partial", slips, missing)

@@ -1,6 +1,7 @@
 """A question split into words, with what is known of each before any lookup."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 from kbqa.errors import KBQAError
 from kbqa.linking.lexicon import FUNCTION_WORDS
@@ -13,14 +14,23 @@ _TAG_LIMIT = 5.0
 _CAPITAL_EVIDENCE = 1.5
 
 
+class Headers(Protocol):
+    def respelled(self, word: str) -> str: ...
+
+    def stems_of(self, words: Sequence[str]) -> list[str]: ...
+
+
 class Question:
     """`tagger` gives each word's logit of being part of a name."""
 
-    def __init__(self, text: str, tagger: Callable[[Sequence[str]], list[float]]) -> None:
+    def __init__(
+        self, text: str, tagger: Callable[[Sequence[str]], list[float]], headers: Headers
+    ) -> None:
         check_question(text)
         self.text = text
         self.places = split_words(text)
-        self.words = [word.text for word in self.places]
+        self.words = [headers.respelled(word.text) for word in self.places]
+        self.stems = headers.stems_of(self.words)
         typed = [text[word.start : word.end] for word in self.places]
         # Capitals mean nothing at the start, nor where every word has one.
         telling = any(word.islower() for word in typed)

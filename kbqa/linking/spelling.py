@@ -13,6 +13,16 @@ def inflections(word: str) -> list[str]:
     return singulars(word) or [word + "s", word + "es", word[:-1] + "ies"]
 
 
+def place_names(word: str) -> list[str]:
+    """What an adjective such as "Italian" or "Japanese" may be made from."""
+    roots = [
+        word.removesuffix(end) for end in ("ian", "ean", "an", "ese", "i") if word.endswith(end)
+    ]
+    return [
+        root + end for root in roots if len(root) >= 3 for end in ("", "a", "ia", "y", "e", "o")
+    ]
+
+
 def near_words(word: str, known: Container[str]) -> list[str]:
     """Known words one slip away: a letter dropped, added, changed, or swapped with the next.
 

@@ -29,6 +29,7 @@ class Matcher:
         self.vocabulary = model.vocabulary
         self.logit_scale, self.logit_shift = model.manifest.get("logits", (1.0, 0.0))
         self._view: Callable[[str], Floats] = lru_cache(_KEPT_VIEWS)(self._encode_view)
+        self.meaning: Callable[[str], Floats] = lru_cache(_KEPT_STEPS)(self._meaning)
         self.step: Callable[[StepViews], list[Floats]] = lru_cache(_KEPT_STEPS)(self._read_step)
 
     def tags(self, words: Sequence[str]) -> list[float]:
@@ -46,7 +47,7 @@ class Matcher:
         vectors = self.model.word_vectors(self.vocabulary.pattern_ids(pattern))
         return EncodedPattern(self, self.model.run("patterns", vectors[None])[0])
 
-    def meaning(self, text: str) -> Floats:
+    def _meaning(self, text: str) -> Floats:
         """A unit vector, near those of texts that mean much the same."""
         pooled = self._view(text).mean(0)
         return pooled / np.linalg.norm(pooled)

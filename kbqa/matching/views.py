@@ -1,8 +1,10 @@
 """The three views through which the network sees a relation."""
 
-from functools import lru_cache
+import tomllib
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+from kbqa.folders import resource
 from kbqa.kb.readers.freebase import freebase_id
 from kbqa.kb.schema import Relation
 from kbqa.text import identifier_words
@@ -30,11 +32,25 @@ def _words(identifier: str) -> str:
     return identifier_words(identifier) or UNKNOWN_TYPE
 
 
+@cache
+def _abbreviations() -> dict[str, str]:
+    return tomllib.loads(resource("abbreviations.toml").read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=50_000)
+def spoken(header: str, is_link: bool = False) -> str:
+    """A header as one would say it: a link `mgr_id` is "manager"."""
+    words = _words(header).split()
+    if is_link and len(words) > 1 and words[-1] in ("id", "ids", "key"):
+        words.pop()
+    return " ".join(_abbreviations().get(word, word) for word in words)
+
+
 def plain_step(
     label: str, row_type: str = "", value_type: str = "", kind: str = "text", inverse: bool = False
 ) -> StepViews:
     """The views of a column or a property. Its name stands in for an unknown value type."""
-    name = _words(label)
+    name = spoken(label, kind == "link")
     rows = _words(row_type)
     values = _KIND_WORDS.get(kind) or (_words(value_type) if value_type else name)
     return StepViews(values, name, rows, True) if inverse else StepViews(rows, name, values)

@@ -21,7 +21,16 @@ from kbqa.training.examples import Example
 _SPECIAL_WORDS = ("[PAD]", "[UNK]", "[MASK]")
 _COMMON_WORDS = 20_000  # kept beside the training words, for questions to come
 _UNKNOWN_RANGE = 0.5
-_SHAPING_SETTINGS = ["encoder", "size", "attention_size", "hidden_size", "matching", "merge", "views", "loss"]
+_SHAPING_SETTINGS = (
+    "encoder",
+    "size",
+    "attention_size",
+    "hidden_size",
+    "matching",
+    "merge",
+    "views",
+    "loss",
+)
 
 
 def remembered_relations(gold_keys: Iterable[str]) -> list[str]:

@@ -27,6 +27,12 @@ def _frames() -> dict[str, list[str]]:
     return {kind: frames.split(" | ") for kind, frames in kinds}
 
 
+def _plural(phrase: Phrase) -> Phrase:
+    last = phrase.words[-1]
+    plural = last[:-1] + "ies" if last.endswith(("ry", "ty")) else last.rstrip("s") + "s"
+    return Phrase((*phrase.words[:-1], plural), phrase.anchors)
+
+
 class Grammar:
     """`depth` is how many more hops a phrase may take. A dead end raises LookupError."""
 
@@ -44,7 +50,10 @@ class Grammar:
             lambda table: self._framed("list", e=self._rows(table, 2)): 7,
             lambda table: self._framed("identify", e=self._described(table, 2)): 3,
             lambda table: self._framed("list", e=self._whole(table)): 1,
-            self._check: 6,
+            self._through_rows: 3,
+            self._bare_back: 2,
+            lambda table: self._ask(table, self._by_values(table)): 3,
+            self._check: 5,
             self._top: 6,
             self._total: 5,
             self._all_values: 0.7,
@@ -81,6 +90,30 @@ class Grammar:
         )
         clause = fill(self._own(column, "which"), plural, v=value)
         return self._framed("back_clause" if plural else "back_single", n=noun, w=clause)
+
+    def _bare_back(self, table: Table) -> Phrase:
+        column = self._column(table, lambda c: c.kind in ("text", "link"))
+        coded = column.kind == "text" and not self._holds_people(column)
+        value = self._value(column, 0).then((column, True))
+        return self._framed("coded" if coded else "owning", v=value, n=self._noun(table, not coded))
+
+    def _through_rows(self, table: Table) -> Phrase:
+        """ "Which farms grow pears", where a row is a harvest and the farm is a column."""
+        asked = self._column(table, lambda c: c.kind in ("text", "link"))
+        called = self._called(asked)
+        noun = called if self._chance(0.4) else _plural(called)
+        other = self._column(table, lambda c: c is not asked and c.kind != "flag")
+        if other.kind == "number" and self._chance(0.4):
+            question = fill(
+                self._frame("top"), extreme=((other, True),), c=self._called(other), n=called
+            )
+            if not set(called.words) <= set(question.words):
+                raise LookupError("the frame has no noun")
+            return question.then((asked, False))
+        value = self._value(other, 0).then((other, True), (asked, False))
+        if self._chance(0.4):
+            return self._framed("list", e=fill(self._own(other, "with"), n=noun, v=value))
+        return self._framed("back_clause", n=noun, w=fill(self._own(other, "which"), v=value))
 
     def _check(self, table: Table) -> Phrase:
         column = self._column(table, lambda c: c.kind != "flag")
@@ -170,12 +203,18 @@ class Grammar:
     def _restricted(self, table: Table, plural: bool, depth: int) -> Phrase:
         column = self._column(table, lambda c: not (depth > 1 and c.ordered))
         noun = (
-            self._restricted(table, plural, 1) if self._chance(0.15) else self._noun(table, plural)
+            self._restricted(table, plural, 1) if self._chance(0.22) else self._noun(table, plural)
         )
         if column.kind == "flag":  # it names no value, so the type is the anchor
             rows = fill(self._own(column, "with"), plural, n=noun)
             return Phrase(rows.words, rows.anchors or (Anchor(None, ((table, True),)),))
         value = self._value(column, depth - 1).then((column, True))
+        if not column.ordered and self._chance(0.25):
+            if self._holds_people(column):
+                return self._framed("bare_person", n=noun, v=value)
+            if column.kind == "text" and depth == 1 and not noun.anchors and self._chance(0.4):
+                return _plural(value) if plural else value  # "the engineers"
+            return self._framed("bare", n=noun, v=value)
         if self._chance(0.6):
             return fill(self._own(column, "with"), plural, n=noun, v=value)
         if self._chance(0.6):
@@ -214,16 +253,28 @@ class Grammar:
         if table.names and not (self._spelling.typed and self._chance(0.03)):
             name = self._stock(table.names, True)
             return fill("the {n} {e}", n=noun, e=name) if self._chance(0.06) else name
+        if table.names:
+            column = self._column(table, lambda c: c.kind == "text")
+            return self._framed("unnamed", v=self._value(column, 0).then((column, True)), n=noun)
+        return self._by_values(table, self._rng.choice((1, 2, 2, 3)))
+
+    def _by_values(self, table: Table, count: int = 0) -> Phrase:
         if not self._spelling.typed:
             raise LookupError("a table of rows without names always has a type")
-        first = self._column(
-            table, lambda c: c.kind == "text" or (c.kind == "link" and not table.names)
+        columns = [self._column(table, lambda c: c.kind in ("text", "link"))]
+        for _ in range((count or self._rng.choice((2, 3))) - 1):
+            columns.append(
+                self._column(table, lambda c: c not in columns and c.kind not in ("flag", "number"))
+            )
+        values = [self._value(column, 0).then((column, True)) for column in columns]
+        kind = ("unnamed", "unnamed_pair", "unnamed_triple")[len(values) - 1]
+        return fill(
+            self._frame(kind),
+            True,
+            (),
+            n=self._noun(table, False),
+            **dict(zip("vut", values, strict=False)),
         )
-        value = self._value(first, 0).then((first, True))
-        if table.names or self._chance(0.4):
-            return self._framed("unnamed", v=value, n=noun)
-        second = self._column(table, lambda c: c is not first and c.kind not in ("flag", "number"))
-        return self._framed("unnamed_pair", v=value, u=self._value(second, 0).then((second, True)))
 
     def _stock(self, options: list[str], is_name: bool) -> Phrase:
         text = self._rng.choice(options)
@@ -237,10 +288,8 @@ class Grammar:
     def _framed(self, kind: str, column: Column | None = None, **slots: Phrase) -> Phrase:
         if column is not None:
             called = self._called(column)
-            last = called.words[-1]
-            plural = last[:-1] + "ies" if last.endswith(("ry", "ty")) else last.rstrip("s") + "s"
-            slots |= {"c": called, "s": Phrase((*called.words[:-1], plural))}
-        return fill(self._frame(kind), **slots)
+            slots |= {"c": called, "s": _plural(called)}
+        return fill(self._frame(kind), True, (), **slots)
 
     def _called(self, column: Column) -> Phrase:
         header = self._spelling.headers.get(column)

@@ -131,7 +131,7 @@ def _near_misses(gold: Route, spelling: Spelling, rng: Random) -> list[Route]:
     for i in range(len(gold)):
         further += [(*gold[:i], hop, *gold[i + 1 :]) for hop in options(i)[: 14 // len(gold)]]
     if len(gold) < MAX_STEPS:
-        further += [(*gold, hop) for hop in options(len(gold))[:4]]
+        further += [(*gold, hop) for hop in options(len(gold))[:7]]
     for opening in openings[:4]:  # detours that end as the gold route does
         route: Route = (opening,)
         while len(route) < MAX_STEPS and (after := spelling.hops_after(route[-1])):
