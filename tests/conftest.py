@@ -1,7 +1,12 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from kbqa import KBQA, ReadOptions
+from kbqa.cli import main
+from kbqa.kb.source import KBSource
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -23,3 +28,71 @@ def private_folders(tmp_path_factory):
         patch.setenv("KBQA_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("KBQA_DATA", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(__file__).parent / "data"
+
+
+@pytest.fixture(scope="session")
+def staff_qa(data, private_folders):
+    return KBQA.open(data / "staff.csv")
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs the command line in this process, and gives its status and output."""
+
+    def run_command(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err)
+
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def freebase(tmp_path_factory):
+    """An invented KB in Freebase's formats, where each title is both a book and a film."""
+    folder = tmp_path_factory.mktemp("freebase")
+    site = "www.freebase.com/"
+    titles = [
+        f"{a} {b}"
+        for a in ("Silver", "Quiet", "Broken")
+        for b in ("Harbour", "Lantern", "Orchard", "Meadow")
+    ]
+    asked = {
+        "b": {
+            "book/written_work/author": "who wrote the book",
+            "book/book/genre": "what genre is the book",
+        },
+        "f": {
+            "film/film/directed_by": "who directed the film",
+            "film/film/language": "what language is the film",
+        },
+    }
+    facts, names, questions = [], [], []
+    for number, title in enumerate(titles):
+        for kind, relations in asked.items():
+            names.append((f"{kind}{number}", title))
+            for relation, wording in relations.items():
+                answer = f"{relation.rpartition('/')[2].replace('_', '')}{number}"
+                names.append((answer, answer.title()))
+                facts.append(f"{site}m/{kind}{number}\t{site}{relation}\t{site}m/{answer}")
+                questions.append(f"{facts[-1]}\t{wording} {title}?")
+    files = {
+        "facts": facts,
+        "names": [f'<fb:m.{key}>\t<fb:type.object.name>\t"{name}"\t.' for key, name in names],
+        "train": questions[:36],
+        "valid": questions[36:],
+    }
+    for name, lines in files.items():
+        (folder / f"{name}.txt").write_text("\n".join(lines) + "\n")
+    paths = SimpleNamespace(
+        **{name: folder / f"{name}.txt" for name in files}, index=folder / "index"
+    )
+    KBSource.of(paths.facts, ReadOptions(names=[paths.names])).build(paths.index)
+    return paths

@@ -18,6 +18,8 @@ from kbqa.matching.views import MAX_STEPS
 
 # These bound the search, so that a hub cannot stall it.
 _EXTENDED_PER_SPAN = 40
+_EXTENDED_IN_FREEBASE = 4
+_SINGLE_STEPS = 3
 _ROUTES_PER_LENGTH = 500
 _KEPT_PER_SPAN = 6
 _KEPT_GAP = 9.0
@@ -42,14 +44,15 @@ class Proposer:
         self._matcher, self._weights, self._exhaustive = matcher, weights, exhaustive
         self.named_types = layout.named_types(question.stems)
         self.paraphrases = paraphrases
-        self._encoded: dict[Span | None, EncodedPattern] = {}
+        self.patterns: dict[Span | None, EncodedPattern] = {}
         self._routes: dict[Span | None, list[Route]] = {}
+        self._anchor_ranks: dict[Anchor, float] = {}
         self._others: list[Anchor] = []  # those that may serve as filters
 
     def encoded(self, span: Span | None) -> EncodedPattern:
-        if span not in self._encoded:
-            self._encoded[span] = self._matcher.encode(pattern_of(self.question.words, span))
-        return self._encoded[span]
+        if span not in self.patterns:
+            self.patterns[span] = self._matcher.encode(pattern_of(self.question.words, span))
+        return self.patterns[span]
 
     def readings(self, named: Sequence[Anchor]) -> list[Reading]:
         layout, question, cues = self.layout, self.question, self.cues
@@ -93,15 +96,20 @@ class Proposer:
         return anchor.mention is None or anchor.mention.score > self._weights["least_filter"]
 
     def _rank(self, route: Route) -> float:
-        score = self.encoded(route.anchor.span).scores[route.views]
-        features = {
-            "relation": score.relation,
-            "header_words": sum(map(self.layout.words.weight, self._said(route))),
-        }
-        features["unnamed_between"] = sum(
-            self.layout.is_unnamed(s.ends) for s in route.stages[1:-1]
+        anchor, weights, layout = route.anchor, self._weights, self.layout
+        if anchor not in self._anchor_ranks:
+            self._anchor_ranks[anchor] = weighted(anchor.features, weights)
+        rank = (
+            self._anchor_ranks[anchor]
+            + weights["relation"] * self.patterns[anchor.span].scores[route.views].relation
         )
-        return weighted(route.anchor.features | features, self._weights)
+        if layout.index.is_freebase:
+            return rank
+        features = {
+            "header_words": sum(map(layout.words.weight, self._said(route))),
+            "unnamed_between": sum(layout.is_unnamed(stage.ends) for stage in route.stages[1:-1]),
+        }
+        return rank + weighted(features, weights)
 
     def _said(self, route: Route) -> set[str]:
         """The words of the route's headers that the question holds."""
@@ -148,11 +156,19 @@ class Proposer:
         layer = [start(self.layout, anchor) for anchor in anchors]
         found = [route for route in layer if route.views]
         pattern.score(route.views for route in found)
+        is_freebase = self.layout.index.is_freebase and not self._exhaustive
+        if (
+            is_freebase
+            and pattern.scores
+            and pattern.length_chances[1:].sum() < self._weights["chain_chance"]
+        ):
+            return [route for origin in layer for route in self._best_single_steps(origin)]
+        extended = _EXTENDED_IN_FREEBASE if is_freebase else _EXTENDED_PER_SPAN
         for length in range(len(layer[0].views) + 1, MAX_STEPS + 1):
             if found and not self._may_go_further(found, length):
                 break
-            if len(layer) > _EXTENDED_PER_SPAN and length > 1:
-                layer = sorted(layer, key=self._rank, reverse=True)[:_EXTENDED_PER_SPAN]
+            if len(layer) > extended and length > 1:
+                layer = sorted(layer, key=self._rank, reverse=True)[:extended]
             layer = [
                 r for route in layer for r in next_routes(route, self.named_types, through_numbers)
             ]
@@ -163,6 +179,14 @@ class Proposer:
             pattern.score(route.views for route in layer)
             found += layer
         return found
+
+    def _best_single_steps(self, origin: Route) -> list[Route]:
+        """Re-ranking has scored these already, and only the best need become routes."""
+        pattern, views = self.patterns[origin.anchor.span], self.layout.views
+        paths = {r: (views(r, False, -1),) for r in self.layout.index.relations_of(origin.ends)}
+        pattern.score(paths.values())
+        best = sorted(paths, key=lambda relation: -pattern.scores[paths[relation]].relation)
+        return [origin.extended(Step(relation)) for relation in best[:_SINGLE_STEPS]]
 
     def _filter_sets(self, route: Route) -> Iterator[tuple[Filter, ...]]:
         """Each way of using, or of leaving, the anchors in the rest of the question."""

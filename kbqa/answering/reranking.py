@@ -16,6 +16,7 @@ TOP_K = 400  # candidates that are re-ranked
 _KEPT_RELATIONS = 40  # the paper's h
 _GOING_ON = 6  # the paper's K'
 _PER_SPAN = 3
+_BEARERS_SCANNED = 20_000
 
 
 @dataclass
@@ -47,16 +48,30 @@ class Candidates:
 def top_candidates(
     mentions: Sequence[Mention], layout: Layout, weights: Mapping[str, float], limit: int = TOP_K
 ) -> Candidates:
-    sizes = [min(len(mention.nodes), limit) for mention in mentions]
+    rows = [_bearers_tried(mention, layout, limit) for mention in mentions]
+    sizes = list(map(len, rows))
     owners = np.repeat(np.arange(len(mentions)), sizes)
-    nodes = np.concatenate([np.zeros(0, np.int32), *(m.nodes[:limit] for m in mentions)])
-    is_alias = np.concatenate([np.zeros(0, bool), *(m.is_alias[:limit] for m in mentions)])
+    pairs = list(zip(mentions, rows, strict=True))
+    nodes = np.concatenate([np.zeros(0, np.int32), *(m.nodes[own] for m, own in pairs)])
+    is_alias = np.concatenate([np.zeros(0, bool), *(m.is_alias[own] for m, own in pairs)])
     prominence = np.log1p(layout.index.degrees(nodes))
     linked = np.repeat([mention.score for mention in mentions], sizes)
     linked = linked + weights["alias"] * is_alias + weights["prominence"] * prominence
     order = np.lexsort((nodes, -linked))[:limit]
-    columns = (column[order] for column in (owners, nodes, is_alias, prominence, linked, linked))
-    return Candidates(mentions, *columns)
+    linked = linked[order]
+    return Candidates(
+        mentions, owners[order], nodes[order], is_alias[order], prominence[order], linked, linked
+    )
+
+
+def _bearers_tried(mention: Mention, layout: Layout, limit: int) -> Ints:
+    """Of too many namesakes, the best known, and then the best known of each other type."""
+    if len(mention.nodes) <= limit:
+        return np.arange(len(mention.nodes))
+    _, firsts = np.unique(
+        layout.index.main_types[mention.nodes[:_BEARERS_SCANNED]], return_index=True
+    )
+    return np.union1d(np.arange(limit // 2), np.sort(firsts)[: limit // 2])
 
 
 def rerank(

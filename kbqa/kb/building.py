@@ -48,8 +48,8 @@ class _Writer:
     def write(self) -> None:
         graph = self.graph
         self._write_nodes()
-        subjects, relations, targets = np.frombuffer(graph.facts, np.int32).reshape(-1, 3).T
-        subjects, relations, targets = self._write_edges("out", subjects, relations, targets)
+        facts = np.frombuffer(graph.facts, np.int32).reshape(-1, 3).T
+        subjects, relations, targets = self._write_edges("out", *facts)
         two_way = ~np.isin(np.arange(len(graph.relations)), list(graph.freebase_relations))
         kept = two_way[relations]
         self._write_edges("in", targets[kept], relations[kept], subjects[kept])

@@ -20,7 +20,8 @@ _OPERATION = re.compile(
     r"\b(?:" + "|".join(f"(?P<{k}>{v})" for k, v in _OPERATIONS.items()) + r")\b"
 )
 _REQUEST = re.compile(
-    r"(?:(?:please|hey|hi|so|ok) )*(?:(?:can|could|would|will|do) (?:you (?:please )?\w+|i (?:see|know|ask))(?: me)?"
+    r"(?:(?:please|hey|hi|so|ok) )*(?:(?:can|could|would|will|do) "
+    r"(?:you (?:please )?\w+|i (?:see|know|ask))(?: me)?"
     r"(?P<whether> if| whether)?|(?:tell me|check)(?P<if> if| whether))?"
 )
 _WANTED = re.compile(

@@ -14,7 +14,6 @@ from kbqa.linking.question import Question
 
 _MOST_MENTIONS = 24
 _MOST_SPANS = 6
-_MARGIN = 5.0  # a mention this far below one that it overlaps is not worth an encoder pass
 _GIVEN_SCALE = 4.0
 
 
@@ -98,11 +97,17 @@ class NameLinker:
     def worth_reading(self, mentions: list[Mention]) -> list[Mention]:
         """The mentions, best first, that could still win once relations are scored."""
         kept: list[Mention] = []
+        # Freebase questions seldom name two things, while most of their phrases are names.
+        alone_above = self._weights["least_filter"] if self._index.is_freebase else 0
         for mention in mentions:
-            rivals = [m.score for m in kept if mention.score < 0 or overlap(m.span, mention.span)]
+            rivals = [
+                m.score
+                for m in kept
+                if mention.score < alone_above or overlap(m.span, mention.span)
+            ]
             spans = {m.span for m in kept} | {mention.span}
             if (
-                mention.score > max(rivals, default=-math.inf) - _MARGIN
+                mention.score > max(rivals, default=-math.inf) - self._weights["mention_margin"]
                 and len(spans) <= _MOST_SPANS
             ):
                 kept.append(mention)

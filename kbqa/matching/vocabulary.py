@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -27,7 +27,7 @@ class Vocabulary:
         self.remembered = list(remembered)
         self._memory = {key: row for row, key in enumerate(remembered, FIRST_REMEMBERED)}
         tokenizer.padding = tokenizer.truncation = None
-        self._compiled = tokenizer.compile()
+        self._compiled: Any = tokenizer.compile()
         self.size: int = self._compiled.get_vocab_size()
         frame = list(self._compiled.encode("").ids)
         self.opening, self._closing = frame[:1], frame[1:]

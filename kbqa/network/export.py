@@ -11,7 +11,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from kbqa.matching.model_folder import ModelFolder
-from kbqa.matching.vocabulary import MAX_VIEW_TOKENS, Vocabulary
+from kbqa.matching.vocabulary import MAX_VIEW_TOKENS, RARE_FREEBASE, Vocabulary
 from kbqa.network.encoder_graphs import quantized, read_transformer, write_bilstm, write_transformer
 from kbqa.network.mhmn import MHMN
 from kbqa.network.steps import MATCHED_TOKENS, Steps
@@ -73,13 +73,13 @@ def restore_weights(network: MHMN, model: ModelFolder) -> None:
     stored = load_file(model.path / _WEIGHTS)
     for number, weight in enumerate(_small_weights(network)):
         value = stored[str(number)].astype(np.float32)
-        if weight is getattr(network.step_reader, "memory", None):
-            value = np.vstack([value, value[[1] * (weight.shape[0] - len(value))]])
+        if network.settings.pretrained and weight is network.step_reader.memory:
+            value = np.vstack([value, value[[RARE_FREEBASE] * (weight.shape[0] - len(value))]])
         weight.assign(value)
 
 
 def _small_weights(network: MHMN) -> list[Any]:
-    layers = [network.step_reader, network.head, network.tagger]
+    layers: list[Any] = [network.step_reader, network.head, network.tagger]
     layers += [] if network.settings.pretrained else [network.encoder]
     return list({id(weight): weight for layer in layers for weight in layer.weights}.values())
 

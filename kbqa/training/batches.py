@@ -27,7 +27,7 @@ class Batcher:
 
     def groups(self, examples: Sequence[Example], size: int, rng: Random) -> list[list[Example]]:
         """Batches of like length, so that little of each is padding, in random order."""
-        self._encode_views(examples)
+        self.encode_views(examples)
         ordered = sorted(examples, key=lambda example: (*self._extent(example), rng.random()))
         groups = [ordered[start : start + size] for start in range(0, len(ordered), size)]
         rng.shuffle(groups)
@@ -35,7 +35,7 @@ class Batcher:
 
     def scores(self, examples: Sequence[Example]) -> list[np.ndarray]:
         """For each example, its gold paths' scores and then its wrong ones'."""
-        self._encode_views(examples)
+        self.encode_views(examples)
         sizes = [len(example.gold) + len(example.wrong) for example in examples]
         order = sorted(
             range(len(examples)), key=lambda i: (sizes[i] // 8, self._extent(examples[i]))
@@ -88,7 +88,7 @@ class Batcher:
         has_chains = any(len(path) > 1 for path in (*example.gold, *example.wrong))
         return has_chains, len(self._vocabulary.pattern_ids(example.pattern))
 
-    def _encode_views(self, examples: Sequence[Example]) -> None:
+    def encode_views(self, examples: Sequence[Example]) -> None:
         if not self._network.settings.pretrained:
             return
         paths = {path for example in examples for path in (*example.gold, *example.wrong)}

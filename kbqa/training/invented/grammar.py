@@ -171,7 +171,7 @@ class Grammar:
             return self._framed("vague", e=self._name(table))
         column = self._column(table, lambda c: c.kind in ("text", "link"))
         slots = {"c": self._called(column), "n": self._noun(table)}
-        question = fill(self._frame("grouped"), extreme=((column, True),), **slots)
+        question = fill(self._frame("grouped"), True, ((column, True),), **slots)
         return Phrase(question.words, (Anchor(question.anchors[0].span, ()),))
 
     def _row(self, table: Table, depth: int) -> Phrase:

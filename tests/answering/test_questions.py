@@ -1,0 +1,188 @@
+import pytest
+
+from kbqa import KBQA, KBQAError, ReadOptions
+
+FINANCE = {"Ada Okafor", "Grace Liu", "Tomas Novak"}
+
+
+def labels(result):
+    return {answer.label for answer in result.answers}
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("who does Ada Okafor report to?", {"Grace Liu"}),
+        ("Who is Ada's boss?", {"Grace Liu"}),
+        ("novak salary", {"48000"}),
+        ("what is the salary of Priya Ramen", {"67000"}),
+        ("what is Priya's salery", {"67000"}),
+        ("which city is jose marin in", {"Madrid"}),
+        ("what is Ada Okafor's badge", {"007"}),
+        ("what languages does Omar Haddad speak", {"Arabic", "French"}),
+        ("who reports to Grace Liu?", {"Ada Okafor", "Tomas Novak", "Sam Porter"}),
+        ("who works in Finance?", FINANCE),
+        ("which city is Ada Okafor's manager in?", {"London"}),
+        ("who has the same manager as Ada Okafor?", {"Tomas Novak", "Sam Porter"}),
+        ("how many people work in Legal?", {"3"}),
+        ("how many departments are there?", {"3"}),
+        ("does Ada Okafor report to Grace Liu?", {"yes"}),
+        ("does Ada Okafor report to Omar Haddad?", {"no"}),
+        ("is Ada Okafor's salary over 50,000?", {"yes"}),
+        ("is Tomas Novak remote?", {"no"}),
+        ("is Ada Okafor in Leeds or London?", {"Leeds"}),
+        ("who has the highest salary?", {"Grace Liu", "Omar Haddad"}),
+        ("who has the lowest salary in Finance?", {"Tomas Novak"}),
+        ("who has the earliest start date?", {"Grace Liu"}),
+        ("who in Legal speaks French?", {"Omar Haddad", "José Marín"}),
+        ("who has a salary under 45k?", {"Sam Porter", "Sam Whitlock"}),
+        ("who has a salary between 45000 and 55000?", {"Ada Okafor", "Tomas Novak"}),
+        ("who started after 2021?", {"José Marín", "Sam Porter"}),
+        ("what is the total salary in London?", {"230000"}),
+        ("what is the average salary in Marketing?", {"41500"}),
+    ],
+)
+def test_a_table_is_answered(staff_qa, question, expected):
+    result = staff_qa.ask(question)
+    assert labels(result) == expected, (result.query, result.message)
+
+
+@pytest.mark.parametrize(
+    ("question", "status", "reason"),
+    [
+        ("who does Ada Smith report to?", "no_entity", "unknown_name"),
+        ("what is the salary of Ada Novak?", "no_entity", "unknown_name"),
+        ("what is the salary of Zelda Quill?", "no_entity", "unknown_name"),
+        ("what is Ada Okafor's blood type?", "no_relation", "no_such_relation"),
+        ("what is José Marín's salary?", "no_relation", "not_recorded"),
+        ("what is Sam's salary?", "unsure", "ambiguous"),
+        ("who in Finance doesn't speak English?", "unsure", "unexplained"),
+        ("who in Marketing speaks Tamil?", "no_relation", "no_match"),
+        ("???", "no_entity", "no_name"),
+    ],
+)
+def test_a_decline_says_which_stage_gave_up(staff_qa, question, status, reason):
+    result = staff_qa.ask(question)
+    assert (result.status, result.reason, result.answers) == (status, reason, [])
+    assert result.message
+
+
+def test_a_decline_suggests_what_to_try(staff_qa):
+    assert "Ada Okafor" in staff_qa.ask("who does Ada Smith report to?").suggestions
+    assert "salary" in staff_qa.ask("what is Ada Okafor's blood type?").suggestions
+
+
+def test_both_namesakes_are_shown_and_either_can_be_picked(staff_qa):
+    result = staff_qa.ask("what is Sam's salary?")
+    other = result.alternatives[0]
+    assert {result.subject.label, other.subject.label} == {"Sam Porter", "Sam Whitlock"}
+    picked = [staff_qa.ask("what is Sam's salary?", reading=n) for n in (0, other.number)]
+    assert labels(picked[0]) | labels(picked[1]) == {"39000", "44000"}
+
+
+def test_a_threshold_of_zero_answers_wherever_a_name_was_linked(staff_qa):
+    assert staff_qa.ask("what is Ada Okafor's blood type?", 0).status == "answered"
+
+
+def test_the_result_shows_the_span_and_the_facts_along_the_way(staff_qa):
+    question = "Which city is  ADA OKAFOR's manager in?"
+    result = staff_qa.ask(question).to_dict()
+    assert question[slice(*result["subject"]["span"])] == "ADA OKAFOR"
+    assert result["path"] == [
+        {"relation": "manager", "inverse": False},
+        {"relation": "city", "inverse": False},
+    ]
+    shown = [[result["labels"].get(part, part) for part in fact] for fact in result["facts"]]
+    assert shown == [["Ada Okafor", "manager", "Grace Liu"], ["Grace Liu", "city", "London"]]
+
+
+def test_a_row_without_a_name_is_found_by_three_values(data):
+    assert labels(KBQA.open(data / "sales.csv").ask("sales for North in Q2 2025")) == {"135"}
+
+
+def test_a_long_list_is_cut_but_a_count_and_a_total_are_whole():
+    rows = [
+        {"name": f"Widget {n}", "colour": "red" if n else "blue", "price": 2} for n in range(1501)
+    ]
+    qa = KBQA.from_records({"products": rows})
+    listed = qa.ask("which products are red?")
+    assert (len(listed.answers), listed.total, listed.truncated) == (1000, 1500, True)
+    assert labels(qa.ask("how many products are red?")) == {"1500"}
+    assert labels(qa.ask("what is the total price of the red products?")) == {"3000"}
+
+
+def test_a_chain_leaves_out_its_start():
+    qa = KBQA.from_triples(
+        [
+            ("Salt Road", "director", "Ines Vale"),
+            ("Night Ferry", "director", "Ines Vale"),
+            ("Dry Season", "director", "Bo Lund"),
+        ]
+    )
+    assert labels(qa.ask("films by the director of Salt Road")) == {"Night Ferry"}
+
+
+def test_a_chain_passes_through_a_blank_node(tmp_path):
+    path = tmp_path / "cafes.ttl"
+    path.write_text(
+        "@prefix : <http://example.org/> .\n"
+        ':Blue_Heron :address [ :city "Derby" ; :postcode "DE1" ] .\n'
+    )
+    assert labels(KBQA.open(path).ask("what city is Blue Heron in?")) == {"Derby"}
+
+
+def test_dates_that_could_be_either_way_round_are_not_guessed():
+    rows = [
+        {"name": "Ann Lee", "start date": "03/04/2020"},
+        {"name": "Bo Day", "start date": "04/03/2020"},
+    ]
+    question = "who has the earliest start date?"
+    assert "--date-order" in KBQA.from_records(rows).ask(question).message
+    assert labels(KBQA.from_records(rows, options=ReadOptions(date_order="dmy")).ask(question)) == {
+        "Bo Day"
+    }
+
+
+def test_the_world_kb_answers_when_none_is_named():
+    qa = KBQA.open()
+    results = qa.ask_many(["what is the capital of Kenya?", "what is the capital of Wakanda?"])
+    assert [labels(result) for result in results] == [{"Nairobi"}, set()]
+
+
+def test_namesakes_are_told_apart_by_their_relations(freebase):
+    qa = KBQA.open(freebase.index)
+    book, film = qa.ask_many(["who wrote quiet harbour", "who directed quiet harbour"])
+    assert book.facts == [("m.b4", "book.written_work.author", "m.author4")]
+    assert film.subject.id == "m.f4"
+
+
+def test_gullivers_travels_on_the_slice(shared_data):
+    folder = shared_data / "simplequestions"
+    qa = KBQA.open(
+        folder / "freebase-slice.txt",
+        options=ReadOptions(names=[folder / "freebase-slice.name.txt"]),
+    )
+    assert labels(qa.ask("who wrote the book gulliver's travels")) == {"Jonathan Swift"}
+    assert (
+        qa.ask("who produced the film gulliver's travels").path[0].relation
+        == "film.film.produced_by"
+    )
+
+
+def test_relations_need_not_be_in_the_kb(staff_qa):
+    relations = ["people.person.place_of_birth", "people.person.gender", "birthPlace", "shoe size"]
+    born, gender, camel, shoe = staff_qa.score_relations("where was <e> born", relations)
+    assert born > gender
+    assert camel > shoe
+    assert staff_qa.score_relations("where was <e> born", relations[::-1]) == [
+        shoe,
+        camel,
+        gender,
+        born,
+    ]
+
+
+@pytest.mark.parametrize(("question", "cause"), [(" ", "empty"), ("why " * 200, "limit")])
+def test_an_empty_or_long_question_is_refused(staff_qa, question, cause):
+    with pytest.raises(KBQAError, match=cause):
+        staff_qa.ask(question)

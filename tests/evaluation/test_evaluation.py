@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+
+def report(run, *arguments):
+    done = run(*arguments, "--json")
+    assert done.status == 0, done.err
+    return json.loads(done.out)
+
+
+def test_simplequestions_errors_are_counted_by_stage(run, freebase, tmp_path):
+    author = "/book/written_work/author"
+    lines = [
+        f"/m/b0\t{author}\t/m/x\twho wrote the book silver harbour",
+        f"/m/b0\t{author}\t/m/x\twhat genre is the book silver harbour",
+        f"/m/b0\t{author}\t/m/x\twho directed the film silver harbour",
+        f"/m/b0\t{author}\t/m/x\twho wrote it",
+    ]
+    (tmp_path / "q.txt").write_text("\n".join(lines))
+    found = report(
+        run, "evaluate", tmp_path / "q.txt", "--kb", freebase.index, "--predictions", tmp_path / "p"
+    )
+    assert (found["accuracy"], found["questions"]) == (0.25, 4)
+    assert found["errors"] == {"wrong_relation": 1, "wrong_namesake": 1, "not_linked": 1}
+    assert found["entity_recall"]["reranked"]["5"] == 0.75
+    assert "annotated_fb_data_train.txt" in found["model"]["trained_on"]
+    assert [json.loads(line)["right"] for line in (tmp_path / "p").open()] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+
+
+def test_reranking_is_what_tells_namesakes_apart(run, freebase):
+    arguments = ("evaluate", freebase.valid, "--kb", freebase.index)
+    with_it, without = report(run, *arguments), report(run, *arguments, "--no-rerank")
+    assert (with_it["accuracy"], without["accuracy"]) == (1, 0.5)
+    assert [with_it["entity_recall"][stage]["1"] for stage in ("linker", "reranked")] == [0.5, 1]
+
+
+def test_answer_sets_must_be_equal_and_an_empty_one_asks_for_a_decline(run, data, tmp_path):
+    questions = {
+        "who does Ada report to": ["grace liu"],
+        "who works in Finance": ["Ada Okafor"],
+        "who does Zelda Quill report to": [],
+        "what is Ada's blood type": ["O"],
+    }
+    lines = (json.dumps({"question": q, "answers": a}) for q, a in questions.items())
+    (tmp_path / "q.jsonl").write_text("\n".join(lines))
+    found = report(run, "evaluate", tmp_path / "q.jsonl", "--kb", data / "staff.csv")
+    assert (found["accuracy"], found["precision"], found["answered"]) == (0.5, 0.5, 2)
+
+
+def test_metaqa_counts_the_first_answer(run, data, tmp_path):
+    (tmp_path / "q.txt").write_text(
+        "who manages [Ada Okafor]\tGrace Liu|Bo\nwho manages [Priya Raman]\tBo\n"
+    )
+    assert (
+        report(run, "evaluate", tmp_path / "q.txt", "--kb", data / "staff.csv")["accuracy"] == 0.5
+    )
+
+
+def test_a_tie_in_a_pool_is_wrong(run, tmp_path):
+    (tmp_path / "list").write_text(
+        "/people/person/place_of_birth\n/people/person/gender\npeople.person.place_of_birth\n"
+    )
+    pattern = "where was #head_entity# born"
+    (tmp_path / "pools").write_text(
+        f"1\t2 1 1\t{pattern}\n1\t3 2\t{pattern}\n2\tnoNegativeAnswer\t{pattern}\n2\t1\t{pattern}\n"
+    )
+    assert (
+        report(run, "evaluate-relations", tmp_path / "pools", "--relations", tmp_path / "list")[
+            "accuracy"
+        ]
+        == 0.5
+    )
+
+
+@pytest.mark.parametrize("second", ['{"question": "who"}', "who\tme"])
+def test_a_malformed_line_is_named(run, tmp_path, second):
+    (tmp_path / "q.jsonl").write_text(f'{{"question": "who", "answers": []}}\n{second}\n')
+    assert "q.jsonl, line 2" in run("evaluate", tmp_path / "q.jsonl").err

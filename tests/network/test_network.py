@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from tokenizers import Tokenizer, models
+
+from kbqa.matching.matcher import Matcher
+from kbqa.matching.model_folder import MODEL_FORMAT, ModelFolder
+from kbqa.matching.views import freebase_step, plain_step
+from kbqa.matching.vocabulary import Vocabulary
+from kbqa.network.export import export_network
+from kbqa.network.mhmn import MHMN
+from kbqa.network.settings import load_settings
+from kbqa.training.batches import Batcher
+from kbqa.training.examples import Example
+from kbqa.training.starting import start_from_model
+
+BORN, BOSS = freebase_step("people.person.place_of_birth"), plain_step("boss", inverse=True)
+SHORT = Example(("where", "was", "<e>", "born"), [(BORN,)], [(BOSS,)])
+LONG = Example(
+    ("who", "was", "the", "boss", "of", "the", "boss", "of", "<e>"),
+    [(BOSS, BOSS, BORN)],
+    [(BOSS,), (BORN, BOSS)],
+)
+SMALL = {"size": 8, "attention_size": 6, "hidden_size": 7, "quantize": False}
+VARIANTS = {
+    "paper": ("paper", {}),
+    "pooled, one view": ("paper", {"matching": "pooled", "views": 1}),
+    "attentive, concatenated": ("paper", {"matching": "attentive", "merge": "concatenation"}),
+    "transfer": ("transfer", {}),
+}
+
+
+@pytest.fixture(scope="module", params=VARIANTS)
+def started(request):
+    preset, overrides = VARIANTS[request.param]
+    words = ["[PAD]", "[UNK]", "[MASK]", "where", "who", "was", "born", "boss", "place", "person"]
+    tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, unk_token="[UNK]"))
+    vocabulary = Vocabulary(tokenizer, [BORN.freebase_key])
+    shape = {"word_size": 12, "heads": 2, "inner_size": 16, "depth": 2}
+    network = MHMN(load_settings(preset, SMALL | overrides), vocabulary, shape)
+    rng = np.random.default_rng(0)
+    for weight in network.weights:  # none stays at zero; and fp16 keeps these exactly
+        weight.assign(rng.normal(0, 0.3, weight.shape).astype("float16"))
+    return network, vocabulary
+
+
+def scores(network, vocabulary, examples):
+    batcher = Batcher(network, vocabulary)
+    batcher.encode_views(examples)
+    return np.array(network(batcher.arrays(examples))["scores"])
+
+
+def test_padding_and_batch_order_change_no_score(started):
+    alone = scores(*started, [SHORT])[0]
+    assert abs(alone[0] - alone[1]) > 1e-4
+    np.testing.assert_allclose(scores(*started, [SHORT, LONG])[0, :2], alone, atol=1e-5)
+    np.testing.assert_allclose(scores(*started, [LONG, SHORT])[1, :2], alone, atol=1e-5)
+
+
+def test_the_export_and_a_reload_give_the_same_scores(started, tmp_path):
+    network, vocabulary = started
+    expected = scores(*started, [LONG])[0]
+    MODEL_FORMAT.write_manifest(tmp_path, export_network(network, vocabulary, tmp_path))
+    model = ModelFolder(tmp_path)
+    encoded, paths = Matcher(model).encode(LONG.pattern), [*LONG.gold, *LONG.wrong]
+    encoded.score(paths)
+    np.testing.assert_allclose(
+        [encoded.scores[path].relation for path in paths], expected, atol=1e-4
+    )
+    reloaded = start_from_model(network.settings, ["a.new.relation"], model)
+    np.testing.assert_allclose(scores(*reloaded, [LONG])[0], expected, atol=1e-5)
