@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from kbqa.text import PLACEHOLDER, name_key
 
+_POOL_MARKS = re.compile(r"\$ARG[12]|-[lr][rsc]b-")  # the second is a tokenised bracket
+
 Pattern = tuple[str, ...]
 Span = tuple[int, int]  # of words; an empty span marks the place before a superlative
 
@@ -18,6 +20,6 @@ def pattern_of(words: Sequence[str], span: Span | None) -> Pattern:
 
 def written_pattern(text: str) -> Pattern:
     """A pattern as users and the published pools write it."""
-    text = re.sub(r"\$ARG[12]", " ", text).replace("#head_entity#", PLACEHOLDER)
+    text = _POOL_MARKS.sub(" ", text).replace("#head_entity#", PLACEHOLDER)
     parts = [name_key(part) for part in text.split(PLACEHOLDER)]
     return tuple(f" {PLACEHOLDER} ".join(parts).split())

@@ -1,5 +1,6 @@
 """An exported model's files, opened when they are first needed."""
 
+import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -44,10 +45,9 @@ class ModelFolder:
     def _open(self, graph: str) -> tuple[Any, list[str]]:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        # The work is too small for a second thread to repay waking it.
-        options.intra_op_num_threads = 1
-        # Without this, 8-bit products overflow on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        # Only an encoder has enough work to repay a second thread.
+        options.intra_op_num_threads = _encoder_threads() if graph in ("patterns", "views") else 1
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         shared = graph == "views" and "views.onnx" not in self.manifest["files"]
         file = self.path / f"{'patterns' if shared else graph}.onnx"
         with self._opening:
@@ -58,3 +58,8 @@ class ModelFolder:
                     raise MODEL_FORMAT.damaged(self.path, f"{file.name} cannot be read") from error
                 self._sessions[graph] = session, [spec.name for spec in session.get_inputs()]
         return self._sessions[graph]
+
+
+def _encoder_threads() -> int:
+    """Ray, like users who run a process for each core, sets OMP_NUM_THREADS to 1."""
+    return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(2, os.cpu_count() or 1)

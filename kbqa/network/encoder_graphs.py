@@ -4,6 +4,7 @@ Each graph takes `vectors` [1, n, w] and gives `states` [1, n, H]. It encodes on
 time, so that no text's result depends on another's or on padding.
 """
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from onnx import TensorProto, helper, numpy_helper
 from kbqa.network.encoders import NORM_EPSILON, BiLSTMEncoder, TransformerEncoder
 
 _FUSED = "com.microsoft"
+_BLOCK, _ZERO = 64, 128
 _DENSE = ("projections", "attended", "widen", "narrow")
 _NORMS = ("attention_norm", "output_norm")
 
@@ -83,9 +85,24 @@ def write_transformer(encoder: TransformerEncoder, quantize: bool, path: Path) -
         if not quantize:
             product = graph.apply("MatMul", rows, graph.constant(kernel, f"{name}.kernel"))
             return graph.apply("Add", product, bias)
-        kernel, scales = quantized(kernel, 0)
-        weights = graph.constant(kernel, f"{name}.kernel"), graph.constant(scales, f"{name}.scales")
-        return graph.apply("DynamicQuantizeMatMul", rows, *weights, "", bias, domain=_FUSED)
+        # This operator rounds its input block by block. One scale for the whole input, as
+        # DynamicQuantizeMatMul has, moves MiniLM's states more than four times as far.
+        height, width = kernel.shape
+        block = math.gcd(height, _BLOCK)
+        kernel, scales = quantized(kernel.T.reshape(width, -1, block), 2)
+        return graph.apply(
+            "MatMulNBits",
+            rows,
+            graph.constant((kernel.astype(np.int16) + _ZERO).astype(np.uint8), f"{name}.kernel"),
+            graph.constant(scales.ravel(), f"{name}.scales"),
+            *("", "", bias),
+            domain=_FUSED,
+            K=height,
+            N=width,
+            bits=8,
+            block_size=block,
+            accuracy_level=4,  # multiply in 8 bits
+        )
 
     def add_and_norm(rows: str, skipped: str, layer: Any, name: str) -> str:
         weights = [graph.constant(w.numpy(), f"{name}.{w.name}") for w in layer.weights]
@@ -123,5 +140,8 @@ def read_transformer(encoder: TransformerEncoder, path: Path) -> None:
         layers |= {f"{i}.{name}": getattr(block, name) for name in (*_DENSE, *_NORMS)}
     for name, layer in layers.items():
         for weight in layer.weights:
-            scales = stored.get(f"{name}.scales", 1) if weight.name == "kernel" else 1
-            weight.assign(stored[f"{name}.{weight.name}"] * scales)
+            value = stored[f"{name}.{weight.name}"]
+            if value.dtype == np.uint8:
+                scales = stored[f"{name}.scales"].reshape(*value.shape[:2], 1)
+                value = ((value.astype(np.float32) - _ZERO) * scales).reshape(len(value), -1).T
+            weight.assign(value)

@@ -90,7 +90,7 @@ def test_questions_and_answers_alone_teach_the_bundled_model(run, data, tmp_path
         12,
     )
     done = run("train", *arguments, "--set", "patience=12", "--out", tmp_path / "model", "--json")
-    assert json.loads(done.out)["export"]["mean_gap"] < 0.5
+    assert json.loads(done.out)["export"]["mean_gap"] < 0.2
 
     def score(model):
         return KBQA.open(data / "staff.csv", model).score_relations(
