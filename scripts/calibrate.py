@@ -4,7 +4,7 @@
     python scripts/calibrate.py freebase --kb INDEX --questions annotated_fb_data_valid.txt
 
 Both fits are logistic, and are pulled towards the starting values in calibration_start.json,
-since a few hundred questions cannot fix every weight.
+since a thousand questions cannot fix every weight. No weight may change its sign.
 """
 
 import argparse
@@ -80,7 +80,8 @@ def fit(choices: Sequence[Choice], start: Features) -> Features:
         value = (totals[0] - totals[1]).sum() + PULL * drift @ drift / 2
         return value, np.einsum("qo,qof->f", pull, table) + PULL * drift
 
-    weights = minimize(loss, prior, jac=True, method="L-BFGS-B").x
+    signs = [(None, None) if n == "bias" or not w else (w / 5, None) if w > 0 else (None, w / 5) for n, w in zip(names, prior, strict=True)]
+    weights = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=signs).x
     return start | dict(zip(names, np.round(weights, 3).tolist(), strict=True))
 
 

@@ -57,6 +57,7 @@ class Layout:
         self.views = cache(self._views)
         self.usual_relations = cache(self._usual_relations)
         self._mostly = cache(self._mostly_matches)
+        self.companions = cache(self._companions)
         self.subject_types = cache(self._subject_types)
 
     def named_types(self, stems: Sequence[str]) -> dict[int, list[int]]:
@@ -75,11 +76,13 @@ class Layout:
     def _usual_relations(self, type_id: int, inverse: bool) -> list[int]:
         """Those that others of the type have, so that an empty cell can be told as such."""
         index = self.index
-        if type_id < 0:
-            few = not index.types and not inverse and len(index.relations) <= _FEW_RELATIONS
-            return list(range(len(index.relations))) if few else []
         members = index.members(type_id)
         return index.relations_of(members if self.is_tabular else sample(members), inverse)
+
+    def _companions(self, relation: int) -> list[int]:
+        """Without types, nodes that share a relation are taken to be of a kind."""
+        relations = self.index.relations_of(sample(self.index.subjects_of(relation)))
+        return relations if len(relations) <= _FEW_RELATIONS else []
 
     def is_unnamed(self, nodes: Ints) -> bool:
         """Such as blank nodes, which only stand between two facts. Freebase's are not judged."""

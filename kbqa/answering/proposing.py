@@ -20,6 +20,7 @@ from kbqa.matching.views import MAX_STEPS
 _EXTENDED_PER_SPAN = 40
 _EXTENDED_IN_FREEBASE = 4
 _SINGLE_STEPS = 3
+_REWORDING_COST = 1.5
 _ROUTES_PER_LENGTH = 500
 _KEPT_PER_SPAN = 6
 _KEPT_GAP = 9.0
@@ -65,6 +66,7 @@ class Proposer:
             anchors += type_anchors(layout, self.named_types)
         for span in dict.fromkeys(anchor.span for anchor in anchors):
             self._routes[span] = self._search([a for a in anchors if a.span == span])
+        self._rescore_as_lists()
         self._others = [
             a for a in (*anchors, *flag_anchors(layout, question)) if a.span and self._may_filter(a)
         ]
@@ -81,6 +83,23 @@ class Proposer:
             )
             for filters in self._filter_sets(route)
         ]
+
+    def _rescore_as_lists(self) -> None:
+        """ "How many people work there" fits a stored number, and so the network doubts the
+        people themselves. They are what "which people work there" asks for."""
+        cue, words = self.cues.operations.get("count"), self.question.words
+        if cue is None or cue[1] - cue[0] != 2 or self.layout.index.is_freebase:
+            return
+        for span, routes in self._routes.items():
+            lists = [route.views for route in routes if route.steps and route.steps[-1].inverse]
+            if span and lists and span[0] >= cue[1]:
+                reworded = [*words[: cue[0]], "which", *words[cue[1] :]]
+                other = self._matcher.encode(pattern_of(reworded, (span[0] - 1, span[1] - 1)))
+                other.score(lists)
+                own = self.patterns[span].scores
+                for views in lists:
+                    as_list = other.scores[views]
+                    own[views] = max(own[views], as_list._replace(relation=as_list.relation - _REWORDING_COST))
 
     def _is_surely_named(self, named: Sequence[Anchor]) -> bool:
         """Then the question is not about a whole type, and that encoder pass is saved."""

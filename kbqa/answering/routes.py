@@ -94,8 +94,11 @@ def _next_relations(route: Route, through_numbers: bool) -> list[tuple[int, bool
     for inverse in (False, True):
         relations = index.relations_of(route.ends, inverse)
         type_id = int(index.main_types[route.ends[0]])
-        if type_id >= 0 or (relations and not route.steps):
+        if type_id >= 0:
             relations = sorted({*relations, *layout.usual_relations(type_id, inverse)})
+        elif relations and not inverse and not route.steps:
+            rarest = min(relations, key=lambda relation: index.relations[relation].facts)
+            relations = sorted({*relations, *layout.companions(rarest)})
         found += [(relation, inverse) for relation in relations]
     return found
 

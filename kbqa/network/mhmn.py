@@ -50,6 +50,9 @@ class MHMN(keras.Model):
         if settings.pretrained:
             for frozen in (self.view_encoder, *self.encoder.blocks[: settings.frozen_layers]):
                 frozen.trainable = False
+            if settings.trains == "memory":
+                for weight in self.weights:
+                    weight.trainable = weight is self.step_reader.memory
 
     def _create_weights(self) -> None:
         ids, present = np.zeros((1, MAX_VIEW_TOKENS), "int32"), ops.ones((1, MAX_VIEW_TOKENS))

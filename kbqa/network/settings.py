@@ -15,6 +15,8 @@ _CHOICES = {
     "merge": ("attention", "concatenation"),
     "views": (1, 3),
     "loss": ("hinge", "softmax"),
+    "pools": ("hard", "natural"),
+    "trains": ("all", "memory"),
     "schedule": ("exponential", "linear"),
     "precision": ("float32", "mixed_bfloat16"),
 }
@@ -38,6 +40,8 @@ class Settings:
     loss: str
     margin: float
     negatives: int
+    pools: str
+    trains: str
     batch_size: int
     learning_rate: float
     encoder_learning_rate: float

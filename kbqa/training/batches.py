@@ -84,9 +84,9 @@ class Batcher:
             tags += [inside] * len(self._vocabulary.word_ids(word))
         return tags[:MAX_PATTERN_TOKENS]
 
-    def _extent(self, example: Example) -> tuple[bool, int]:
+    def _extent(self, example: Example) -> tuple[bool, int, int]:
         has_chains = any(len(path) > 1 for path in (*example.gold, *example.wrong))
-        return has_chains, len(self._vocabulary.pattern_ids(example.pattern))
+        return has_chains, len(self._vocabulary.pattern_ids(example.pattern)), len(example.wrong) // 8
 
     def encode_views(self, examples: Sequence[Example]) -> None:
         if not self._network.settings.pretrained:

@@ -51,7 +51,7 @@ class RelationTask:
             hits = list(map(is_right, examples, self.batcher.scores(examples)))
             by_file[name] = round(float(np.mean(hits)), 4)
             right += hits
-        if state.epoch + 1 < self.model.settings.epochs:
+        if state.epoch + 1 < self.model.settings.epochs and self.model.settings.pools == "hard":
             self._mine_mistakes(state)
         return {"accuracy": round(float(np.mean(right)), 4), "by_file": by_file}
 

@@ -22,6 +22,7 @@ from kbqa.training.examples import Example, Mistakes, Source, misplaced_pattern
 
 _NEAR_ENOUGH = 72
 _MISPLACED_SHARE = 0.06
+_SPARSE = 3
 _MAX_WEIGHT = 4.0
 
 
@@ -90,6 +91,8 @@ class SimpleQuestionsSource(Source):
     def _negatives(self, question: Located, rng: Random, mistakes: Mistakes) -> list[str]:
         """Its subject's relations, those of others with the gold one, and the model's mistakes."""
         wanted = self._settings.negatives
+        if self._settings.pools == "natural":
+            return self._natural_pool(question, rng)
         mistaken = mistakes.get(question.relation, ())
         keys = rng.sample(mistaken, min(len(mistaken), 1 + wanted // 12))
         holders = self._holders_of(question.relation)
@@ -102,6 +105,15 @@ class SimpleQuestionsSource(Source):
         for _ in range(wanted):
             keys.append(rng.choice(self._pool(rng.choice(self.questions).subject) or keys))
         return [key for key in dict.fromkeys(keys) if key != question.relation][:wanted]
+
+    def _natural_pool(self, question: Located, rng: Random) -> list[str]:
+        """A subject with few relations is likely cut short, so a fuller one lends its own."""
+        keys, holders = self._pool(question.subject), self._holders_of(question.relation)
+        if len(keys) <= _SPARSE and len(holders):
+            lent = (self._pool(int(holders[rng.randrange(len(holders))])) for _ in range(2))
+            keys = keys + max(lent, key=len)
+        keys = [key for key in dict.fromkeys(keys) if key != question.relation]
+        return rng.sample(keys, min(len(keys), self._settings.negatives))
 
     def _holders_of(self, key: str) -> Ints:
         """Subjects with this relation and others: only they have negatives to lend."""
