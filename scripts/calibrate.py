@@ -80,7 +80,10 @@ def fit(choices: Sequence[Choice], start: Features) -> Features:
         value = (totals[0] - totals[1]).sum() + PULL * drift @ drift / 2
         return value, np.einsum("qo,qof->f", pull, table) + PULL * drift
 
-    signs = [(None, None) if n == "bias" or not w else (w / 5, None) if w > 0 else (None, w / 5) for n, w in zip(names, prior, strict=True)]
+    signs = [
+        (None, None) if n == "bias" or not w else (w / 5, None) if w > 0 else (None, w / 5)
+        for n, w in zip(names, prior, strict=True)
+    ]
     weights = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=signs).x
     return start | dict(zip(names, np.round(weights, 3).tolist(), strict=True))
 

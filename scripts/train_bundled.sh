@@ -4,11 +4,15 @@
 set -eu
 data=$1 out=$2
 shift 2
-exec kbqa train --preset transfer --set precision=mixed_bfloat16 --resume --out "$out" \
-    --kb "$data/simplequestions/freebase-slice.txt" \
-    --names "$data/simplequestions/freebase-slice.name.txt" \
-    --train "$data/simplequestions/annotated_fb_data_train.txt" \
+simple=$data/simplequestions
+set -- --resume --set precision=mixed_bfloat16 --train "$simple/annotated_fb_data_train.txt" \
+    --kb "$simple/freebase-slice.txt" --names "$simple/freebase-slice.name.txt" "$@"
+
+[ -d "$out.first" ] || kbqa train --preset transfer --out "$out.first" "$@" \
     --train "$data/wikidata/annotated_wd_data_train.txt" \
     --train "$data/webqsp/WebQSP.RE.train.with_boundary.withpool.dlnlp.txt" \
-    --valid "$data/simplequestions/annotated_fb_data_valid.txt" \
-    --valid "$data/wikidata/annotated_wd_data_valid.txt" "$@"
+    --valid "$simple/annotated_fb_data_valid.txt" \
+    --valid "$data/wikidata/annotated_wd_data_valid.txt"
+kbqa train --preset priors --init "$out.first" --out "$out" "$@" \
+    --valid "$simple/valid.replace_ne.withpool"
+rm -r "$out.first"

@@ -89,7 +89,8 @@ def evidence(
     return {name: best.features.get(name, 0.0) for name in _COPIED} | {
         "bias": 1.0,
         "relation": min(best.path_score.relation, 5.0),
-        "unsupported_relation": min(best.path_score.relation, 0.0) * (not best.features["header_words"]),
+        "unsupported_relation": min(best.path_score.relation, 0.0)
+        * (not best.features["header_words"]),
         "weak_filter": min([0.0, *filter_scores]),
         "agreement": math.log(agreeing / (1 - agreeing)),
         "header_said": float(best.features["header_words"] > 0),

@@ -201,6 +201,10 @@ def _told_apart(reading: Reading, analysis: Analysis) -> str:
     relations = [r for r in index.relations_of(node) if r not in asked][:6]
     ends = [int(index.follow(node, relation)[0]) for relation in relations]
     details = [
-        index.label(end) for end in ends if index.has_label(end) and index.label(end) not in label and index.label(end).lower() != index.type_label(node[0]).lower()
+        index.label(end)
+        for end in ends
+        if index.has_label(end)
+        and index.label(end) not in label
+        and index.label(end).lower() != index.type_label(node[0]).lower()
     ]
     return f"{label} ({', '.join(details[:3])})" if details else label

@@ -1,13 +1,12 @@
 """Proposing readings: a scored path from one anchor, with the other anchors as filters."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
 
 from kbqa.answering.anchors import comparison_anchors, extreme_anchors, flag_anchors, type_anchors
-from kbqa.answering.execution import walk
-from kbqa.answering.layout import Layout, among
+from kbqa.answering.joining import Joiner
+from kbqa.answering.layout import Layout
 from kbqa.answering.paraphrases import Paraphrases
-from kbqa.answering.reading import Anchor, Filter, Reading, Step
+from kbqa.answering.reading import Anchor, Reading, Step
 from kbqa.answering.routes import Route, next_routes, start
 from kbqa.linking.cues import Cues
 from kbqa.linking.linker import weighted
@@ -20,12 +19,10 @@ from kbqa.matching.views import MAX_STEPS
 _EXTENDED_PER_SPAN = 40
 _EXTENDED_IN_FREEBASE = 4
 _SINGLE_STEPS = 3
-_REWORDING_COST = 1.5
 _ROUTES_PER_LENGTH = 500
 _KEPT_PER_SPAN = 6
 _KEPT_GAP = 9.0
-_FILTERS_PER_SPAN = 2
-_FILTER_SPANS = 4
+_REWORDING_COST = 1.5  # off the logit of a path that only a reworded question favours
 
 
 class Proposer:
@@ -48,7 +45,7 @@ class Proposer:
         self.patterns: dict[Span | None, EncodedPattern] = {}
         self._routes: dict[Span | None, list[Route]] = {}
         self._anchor_ranks: dict[Anchor, float] = {}
-        self._others: list[Anchor] = []  # those that may serve as filters
+        self._joiner = Joiner([], self._routes, self.encoded, weights, cues.verifies)
 
     def encoded(self, span: Span | None) -> EncodedPattern:
         if span not in self.patterns:
@@ -67,7 +64,7 @@ class Proposer:
         for span in dict.fromkeys(anchor.span for anchor in anchors):
             self._routes[span] = self._search([a for a in anchors if a.span == span])
         self._rescore_as_lists()
-        self._others = [
+        self._joiner.anchors = [
             a for a in (*anchors, *flag_anchors(layout, question)) if a.span and self._may_filter(a)
         ]
         kept = [route for routes in self._routes.values() for route in self._best(routes)]
@@ -81,7 +78,7 @@ class Proposer:
             Reading(
                 route.anchor, route.steps, route.views, pattern.scores[route.views], filters, passed
             )
-            for filters in self._filter_sets(route)
+            for filters in self._joiner.filter_sets(route)
         ]
 
     def _rescore_as_lists(self) -> None:
@@ -99,7 +96,9 @@ class Proposer:
                 own = self.patterns[span].scores
                 for views in lists:
                     as_list = other.scores[views]
-                    own[views] = max(own[views], as_list._replace(relation=as_list.relation - _REWORDING_COST))
+                    own[views] = max(
+                        own[views], as_list._replace(relation=as_list.relation - _REWORDING_COST)
+                    )
 
     def _is_surely_named(self, named: Sequence[Anchor]) -> bool:
         """Then the question is not about a whole type, and that encoder pass is saved."""
@@ -206,69 +205,3 @@ class Proposer:
         pattern.score(paths.values())
         best = sorted(paths, key=lambda relation: -pattern.scores[paths[relation]].relation)
         return [origin.extended(Step(relation)) for relation in best[:_SINGLE_STEPS]]
-
-    def _filter_sets(self, route: Route) -> Iterator[tuple[Filter, ...]]:
-        """Each way of using, or of leaving, the anchors in the rest of the question."""
-        free = [anchor for anchor in self._others if not anchor.explains & route.anchor.explains]
-        if route.anchor.kind == "type":  # any other anchor is a start of its own
-            free = [anchor for anchor in free if anchor.kind == "flag"]
-        choices: list[list[Filter | None]] = []
-        for span in dict.fromkeys(anchor.span for anchor in free):
-            options = [f for a in free if a.span == span for f in self._attachments(route, a)]
-            options.sort(key=lambda option: -option[0])
-            if options and len(choices) < _FILTER_SPANS:
-                choices.append([None, *(option for _, option in options[:_FILTERS_PER_SPAN])])
-        for chosen in product(*choices):
-            filters = tuple(option for option in chosen if option is not None)
-            words = [word for option in filters for word in option.anchor.explains]
-            extremes = sum(
-                a.kind == "extreme" for a in (route.anchor, *(f.anchor for f in filters))
-            )
-            if len(words) == len(set(words)) and extremes < 2:
-                yield filters
-
-    def _attachments(self, route: Route, anchor: Anchor) -> Iterator[tuple[float, Filter]]:
-        """Where on the route the anchor can narrow it, each with a rank."""
-        index, weights = self.layout.index, self._weights
-        stages, own = route.stages, weighted(anchor.features, self._weights)
-        if anchor.kind == "flag":
-            step = Step(anchor.relation, True)
-            if all(taken.relation != step.relation for taken in route.steps):
-                yield from (
-                    (own, Filter(anchor, (step,), i))
-                    for i, s in enumerate(stages)
-                    if s.offers(step)
-                )
-            return
-        if self.cues.verifies and route.steps and anchor.kind != "extreme":
-            last = route.steps[-1]
-            if anchor.mention is not None:
-                fits = last.relation in index.relations_of(anchor.nodes, not last.inverse)
-                yield own + 20 * fits, Filter(anchor, (), len(route.steps))
-            elif anchor.relation == last.relation and not last.inverse:
-                yield own + 20, Filter(anchor, (), len(route.steps))
-
-        joins = []
-        for branch in self._routes.get(anchor.span, ()):
-            if branch.anchor is not anchor or len(branch.steps) > (
-                1 if anchor.kind == "extreme" else 2
-            ):
-                continue
-            for level, stage in enumerate(stages):
-                if not level and route.anchor.kind not in ("entity", "type"):
-                    continue
-                if anchor.kind == "extreme" and not level and route.anchor.kind == "entity":
-                    continue
-                views = (*branch.views, *route.views[len(stage.views) :])
-                if len(branch.steps) > 1 and views not in self.encoded(anchor.span).scores:
-                    continue
-                if (len(branch.ends) or not anchor.mention) and stage.offers(branch.steps[-1]):
-                    joins.append((branch, level, stage, views[:MAX_STEPS]))
-        pattern = self.encoded(anchor.span)
-        pattern.score(views for *_, views in joins)
-        joins.sort(key=lambda join: -pattern.scores[join[-1]].relation)
-        for branch, level, stage, views in joins[:_KEPT_PER_SPAN]:
-            score = pattern.scores[views].relation
-            meets = among(stage.ends, walk(index, anchor.nodes, branch.steps)[-1]).any()
-            rank = own + weights["relation"] * score + weights["no_match"] * (not meets)
-            yield rank, Filter(anchor, branch.steps, level, score)

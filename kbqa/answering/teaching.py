@@ -4,9 +4,12 @@ import math
 from collections.abc import Collection, Sequence
 from typing import cast
 
+import numpy as np
+
 from kbqa.answering.anchors import comparison_anchors, extreme_anchors, type_anchors
 from kbqa.answering.corrections import Correction, Corrections
 from kbqa.answering.describing import answers_of, path_of
+from kbqa.answering.layout import among
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.reading import Operation, Reading, Step
 from kbqa.answering.reranking import top_candidates
@@ -14,6 +17,7 @@ from kbqa.answering.routes import start
 from kbqa.kb.index import Index
 from kbqa.linking.mentions import Mention
 from kbqa.linking.patterns import Span, pattern_of
+from kbqa.text import name_key
 
 _BEARERS_TRIED = 8
 _UNWEIGHTED = {"alias": -1.0, "prominence": 0.1}
@@ -35,22 +39,42 @@ def same_label(one: str, other: str) -> bool:
         return False
 
 
-def overlap_with(reading: Reading, labels: Collection[str], index: Index) -> tuple[int, int]:
-    """How many of the labels the reading gives, and how many answers it has."""
-    answers, total = answers_of(reading, index)
-    given = {text.casefold() for answer in answers for text in (answer.id, answer.label)}
-    hits = sum(
-        label.strip().casefold() in given or (total == 1 and same_label(label, answers[0].label))
-        for label in labels
-    )
-    return hits, total
+class KnownAnswers:
+    """Answers given by their labels or ids, and how far a reading agrees with them."""
+
+    def __init__(self, labels: Collection[str], index: Index) -> None:
+        self._labels, self._index = list(dict.fromkeys(labels)), index
+        bearers = [self._nodes_called(label.strip()) for label in self._labels]
+        self._nodes = np.array([node for nodes in bearers for node in nodes], np.int32)
+        self._owners = np.repeat(np.arange(len(bearers)), list(map(len, bearers)))
+
+    def agreement(self, reading: Reading) -> tuple[float, float]:
+        """The share of these answers that it gives, and the share of its own that are these."""
+        ends = reading.outcome.levels[-1]
+        if len(self._labels) == 1 and (reading.outcome.label is not None or len(ends) == 1):
+            (only,), _ = answers_of(reading, self._index)
+            if same_label(self._labels[0], only.label):
+                return 1.0, 1.0
+        if reading.outcome.label is not None or not len(ends) or not self._labels:
+            return 0.0, 0.0
+        given = among(self._nodes, ends)
+        return len(set(self._owners[given].tolist())) / len(self._labels), given.sum() / len(ends)
+
+    def _nodes_called(self, label: str) -> set[int]:
+        index = self._index
+        found = index.find(label)
+        return {
+            *index.names.bearers(name_key(label))[0].tolist(),
+            *([] if found is None else [found]),
+        }
 
 
 def reading_for(
     readings: Sequence[Reading], labels: Collection[str], index: Index
 ) -> Reading | None:
     """Of those that give every label, the shortest; the network's score decides among equals."""
-    fitting = [r for r in readings if overlap_with(r, labels, index)[0] == len(labels)]
+    known = KnownAnswers(labels, index)
+    fitting = [reading for reading in readings if known.agreement(reading)[0] == 1]
     # A whole column holds any answer, so a reading that uses the question's names comes first.
     return min(
         fitting,

@@ -122,7 +122,11 @@ class NameLinker:
         content = [
             w for w, c in zip(question.words[span], question.is_content[span], strict=True) if c
         ]
-        own = [i for i in range(*match.span) if question.is_content[i] and question.stems[i] not in self._schema_stems]
+        own = [
+            i
+            for i in range(*match.span)
+            if question.is_content[i] and question.stems[i] not in self._schema_stems
+        ]
         is_real_word = match.slips and all(map(self._is_english, content)) and len(content) == 1
         return {
             "tagged": sum(question.tags[span]),

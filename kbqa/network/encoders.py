@@ -1,5 +1,6 @@
 """The two encoders. Each takes word vectors [B, n, w] and a mask [B, n], and gives [B, n, H]."""
 
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -23,7 +24,8 @@ class BiLSTMEncoder(keras.layers.Layer):
         self.lstm = layers.Bidirectional(layers.LSTM(size // 2, return_sequences=True))
 
     def call(self, vectors: Tensor, present: Tensor, training: bool = False) -> Tensor:
-        return self.lstm(self.drop(vectors, training=training), mask=present > 0)
+        states = self.lstm(self.drop(vectors, training=training), mask=present > 0)
+        return states * ops.expand_dims(present, -1)
 
 
 class TransformerBlock(keras.layers.Layer):
@@ -98,8 +100,6 @@ class TransformerEncoder(keras.layers.Layer):
 
 def load_backbone(name: str) -> Any:
     """A BERT-like model from the Hugging Face hub, or from a folder in its layout."""
-    from pathlib import Path
-
     import keras_hub
 
     try:

@@ -6,8 +6,7 @@ from random import Random
 
 from kbqa.answering.corrections import Corrections
 from kbqa.answering.pipeline import Pipeline
-from kbqa.answering.reading import Reading
-from kbqa.answering.teaching import overlap_with
+from kbqa.answering.teaching import KnownAnswers, correction_for
 from kbqa.errors import KBQAError
 from kbqa.evaluation.question_files import Question, read_questions
 from kbqa.kb.index import Index
@@ -21,7 +20,8 @@ from kbqa.text import name_key
 from kbqa.training.examples import Example, Mistakes, Source
 
 _LEAST_FIT = 0.6  # F1 of a reading's answers against the given ones
-_PER_PATTERN = 12
+_GOOD_FIT = 0.95  # above it, the slow search of every path is skipped
+_PER_PATTERN = 8
 _EPOCH_AT_LEAST = 300
 
 
@@ -70,21 +70,27 @@ class AnswerSource(Source):
         return any(len(alike.get(pattern_of(words, span), ())) >= _PER_PATTERN for span in spans)
 
     def _example(self, question: Question) -> Example | None:
-        try:
-            analysis = self._pipeline.analyse(question.text, exhaustive=True)
-        except KBQAError:
-            return None
-        readings, words = analysis.readings, analysis.search.question.words
+        known = KnownAnswers(question.answers, self._pipeline.index)
+        for exhaustive in (False, True):
+            try:
+                analysis = self._pipeline.analyse(question.text, exhaustive)
+            except KBQAError:
+                return None
+            readings, words = analysis.readings, analysis.search.question.words
+            fits = {reading: _f1(*known.agreement(reading)) for reading in readings}
+            best_fit = max(fits.values(), default=0.0)
+            if best_fit >= _GOOD_FIT or not question.answers:
+                break
         if not readings:
             return None
-        fits = {reading: self._fit(reading, question) for reading in readings}
-        best_fit = max(fits.values())
         if question.answers and best_fit < _LEAST_FIT:
             return None
         right = [r for r in readings if fits[r] == best_fit] if question.answers else []
         if not right and (readings[0].outcome.is_empty or readings[0].features["ignored"]):
             return None  # declined for a cause that is not the relation's
         lead = (right or readings)[0]
+        if exhaustive:  # the next question worded so then tries this path first
+            self._pipeline.corrections.add(correction_for(lead, analysis.search, ""))
         span = lead.anchor.span
         own = [reading for reading in readings if reading.anchor.span == span]
         # A longer path that gives the same answers is a detour, unless the shorter is chance.
@@ -93,7 +99,8 @@ class AnswerSource(Source):
             r.views for r in own if r in right and len(r.views) in (shortest, len(lead.views))
         )
         fitting = {r.views for r in own if r in right} | gold.keys()
-        wrong = dict.fromkeys(r.views for r in own if r.views not in fitting)
+        scores = analysis.search.encoded(span).scores
+        wrong = sorted(scores.keys() - fitting, key=lambda path: (-scores[path].relation, path))
         names = [a.span for a in lead.anchors if a.mention and a.span]
         return Example(
             pattern_of(words, span),
@@ -104,9 +111,9 @@ class AnswerSource(Source):
             none_weight=0.2 if gold else 0.5,
         )
 
-    def _fit(self, reading: Reading, question: Question) -> float:
-        hits, total = overlap_with(reading, question.answers, self._pipeline.index)
-        return 2 * hits / (total + len(question.answers)) if hits else 0.0
+
+def _f1(recall: float, precision: float) -> float:
+    return 2 * recall * precision / (recall + precision) if recall else 0.0
 
 
 def _agreed(group: list[Example]) -> list[Example]:

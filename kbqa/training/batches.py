@@ -14,6 +14,7 @@ from kbqa.matching.vocabulary import (
     path_table,
 )
 from kbqa.network.mhmn import MHMN
+from kbqa.network.steps import MATCHED_TOKENS
 from kbqa.training.examples import Example
 
 _VIEWS_AT_ONCE = 512
@@ -54,14 +55,16 @@ class Batcher:
         vocabulary = self._vocabulary
         steps, paths = path_table([(*example.gold, *example.wrong) for example in examples])
         views, table = vocabulary.step_table(steps)
-        view_ids, view_mask = padded([vocabulary.view_ids(view) for view in views], MAX_VIEW_TOKENS)
+        pretrained = self._network.settings.pretrained
+        rows = [vocabulary.view_ids(view) for view in views]
+        width = MAX_VIEW_TOKENS if pretrained else max(MATCHED_TOKENS, *map(len, rows))
+        view_ids, view_mask = padded(rows, width)
         patterns, pattern_mask = padded([vocabulary.pattern_ids(e.pattern) for e in examples])
         questions, question_mask = padded(
             [vocabulary.pattern_ids(e.words or ["a"]) for e in examples]
         )
         question_mask *= np.array([[bool(example.words)] for example in examples])
         gold_counts = np.array([[len(example.gold)] for example in examples])
-        pretrained = self._network.settings.pretrained
         return {
             "views": np.stack([self._view_states[v] for v in views]) if pretrained else view_ids,
             "view_mask": view_mask,
@@ -86,7 +89,11 @@ class Batcher:
 
     def _extent(self, example: Example) -> tuple[bool, int, int]:
         has_chains = any(len(path) > 1 for path in (*example.gold, *example.wrong))
-        return has_chains, len(self._vocabulary.pattern_ids(example.pattern)), len(example.wrong) // 8
+        return (
+            has_chains,
+            len(self._vocabulary.pattern_ids(example.pattern)),
+            len(example.wrong) // 8,
+        )
 
     def encode_views(self, examples: Sequence[Example]) -> None:
         if not self._network.settings.pretrained:
