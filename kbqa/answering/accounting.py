@@ -9,6 +9,7 @@ from kbqa.linking.degrees import WEAK_SUPERLATIVES
 from kbqa.linking.lexicon import stem
 from kbqa.linking.question import Question
 
+_GROUPING = ("by", "per", "each")
 _NUMBER_STEMS = {"numb", "no", "num", "nr", "id", "count"}
 
 
@@ -38,6 +39,14 @@ def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout
     # A header word does not excuse a negation: "not remote" is not a question about `notes`.
     ignored += [i for i in cues.unsupported if i in in_headers and words[i] not in stems]
     left = [i for i in range(len(words)) if question.is_content[i] and i not in explained]
+    forwards = bool(reading.steps) and not reading.steps[-1].inverse
+    is_flag = forwards and reading.steps[-1].relation in layout.flags
+    if operation == "verify" and forwards and not is_flag and all(f.steps for f in reading.filters):
+        ignored += left  # "is Ada in Paris" does not ask whether she has a city
+    if operation in ("count", "sum", "average"):
+        ignored += [
+            i for i in left if i and words[i - 1] in _GROUPING and question.stems[i] in layout.stems
+        ]
     said = sum(map(layout.words.weight, {question.stems[i] for i in in_headers}))
     return Account(operation, said, left, ignored)
 
@@ -75,7 +84,7 @@ def _operation(
         )
         if has_extreme:
             return "list", every if not own or own[0][0] else set()
-        if own:
+        if own and (kind == "number" or own[0][2] == "average"):
             return ("average" if own[0][2] == "average" else "sum"), every
         if kind == "number":
             return ("sum" if asked and not _is_rate(layout, last.relation) else "list"), every

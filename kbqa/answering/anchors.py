@@ -80,6 +80,7 @@ def flag_anchors(layout: Layout, question: Question) -> Iterator[Anchor]:
 def comparison_anchors(layout: Layout, question: Question, cues: Cues) -> Iterator[Anchor]:
     for comparison in cues.comparisons[:_MOST_CUES]:
         explains = frozenset([*range(*comparison.span), *comparison.cue])
+        beside = question.stems[max(0, min(explains) - 1) : max(explains) + 2]
         for number in layout.ordered:
             relation = layout.index.relations[number]
             values, numbers = layout.index.measures(number)
@@ -91,6 +92,7 @@ def comparison_anchors(layout: Layout, question: Question, cues: Cues) -> Iterat
             wordings = _WORDING if relation.kind == "number" else _DATE_WORDING
             features = {
                 "comparison": 1.0,
+                "beside_header": float(not layout.header_stems[number].isdisjoint(beside)),
                 "bare_equality": float(
                     sign == "="
                     and relation.kind == "number"

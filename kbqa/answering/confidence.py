@@ -1,17 +1,13 @@
-"""How likely a reading is to be right: a logistic model, under a few firm limits."""
+"""How likely a reading is to be right: a logistic model."""
 
 import math
 from collections.abc import Sequence
-from itertools import permutations
-from typing import NamedTuple
 
 from kbqa.answering.accounting import account_for
 from kbqa.answering.proposing import Proposer
-from kbqa.answering.reading import Anchor, Reading
-from kbqa.answering.result import Reason
+from kbqa.answering.reading import Reading
 from kbqa.linking.lexicon import word_set
 from kbqa.linking.mentions import Mention
-from kbqa.linking.patterns import Span
 
 _PARAPHRASE = 0.45  # a word this near a header's meaning is a way of saying it
 _PREPOSITIONS = word_set("with on in from by at for under")
@@ -21,15 +17,6 @@ _COPIED = word_set(
     "wrong_kind own_answer unnamed_whole untagged_part bare_equality "
     "suits_question_word value_nearness unnamed_answer half_said_headers"
 )
-_BETTER_KNOWN = math.log(1.15)
-
-
-class Objection(NamedTuple):
-    """A cause for declining that no score outweighs."""
-
-    reason: Reason
-    span: Span | None = None
-    detail: str = ""
 
 
 def sigmoid(logit: float) -> float:
@@ -123,103 +110,3 @@ def _surplus_phrases(best: Reading, left: list[int], search: Proposer) -> int:
     )
     allowed = max(0, unsaid - attributive) + (not best.named_types)
     return max(0, sum(i - 1 not in left for i in left) - allowed)
-
-
-def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None:
-    best, question, layout = readings[0], search.question, search.layout
-    account = account_for(best, question, search.cues, layout)
-    for anchor in best.anchors:
-        if span := _longer_name(anchor, account.left, search):
-            return Objection("unknown_name", span)
-    parts = [
-        a.mention.span
-        for a in best.anchors
-        if a.kind == "entity" and a.mention and a.mention.fit == "partial"
-    ]
-    for one, other in permutations(parts, 2):
-        if one[1] == other[0]:  # one person's first name, and another's last
-            return Objection("unknown_name", (one[0], other[1]))
-    compared = [layout.index.relations[a.relation] for a in best.anchors if a.relation >= 0]
-    problems = [
-        f"{relation.label}: {relation.problem}" for relation in compared if relation.problem
-    ]
-    problems += [
-        c.quantity.problem
-        for c in search.cues.comparisons
-        if c.quantity.problem and c.span[1] - 1 in account.ignored
-    ]
-    if problems:
-        return Objection("not_comparable", detail=problems[0])
-    if account.ignored and not best.taught:
-        position = min(account.ignored)
-        return Objection(
-            "unexplained", (position - (question.words[position] == "t"), position + 1)
-        )
-    if rivals(readings, search):
-        return Objection("ambiguous", best.anchor.span)
-    return None
-
-
-def rivals(readings: Sequence[Reading], search: Proposer) -> list[Reading]:
-    """Readings that differ from the first only in a name that fits two things equally."""
-    best = readings[0]
-    return [
-        other
-        for other in readings[1:]
-        if (other.steps, len(other.filters)) == (best.steps, len(best.filters))
-        and other.features["no_match"] <= best.features["no_match"]
-        and not (best.filters and other.features["verdict_no"] > best.features["verdict_no"])
-        and not same_answer(other, best)
-        and any(
-            _fit_equally(a, b, search) for a, b in zip(best.anchors, other.anchors, strict=True)
-        )
-    ]
-
-
-def _fit_equally(one: Anchor, other: Anchor, search: Proposer) -> bool:
-    if (
-        not (one.mention and other.mention)
-        or one.span != other.span
-        or one.nodes[0] == other.nodes[0]
-    ):
-        return False
-    if any(
-        one.features.get(name) != other.features.get(name)
-        for name in ("partial", "slips", "inflected", "alias")
-    ):
-        return False
-    # In a graph of the world, "Paris" is the better-known one. Rows of a table are peers.
-    is_peer = search.layout.is_tabular or one.mention.fit != "exact"
-    is_peer &= not search.layout.index.is_freebase
-    return is_peer or one.features["prominence"] - other.features["prominence"] < _BETTER_KNOWN
-
-
-def _longer_name(anchor: Anchor, left: list[int], search: Proposer) -> Span | None:
-    """ "Ada" is not Ada Okafor where the question says "Ada Smith"."""
-    if anchor.mention is None:
-        return None
-    question, layout = search.question, search.layout
-    start, end = span = anchor.mention.span
-    is_part = anchor.mention.fit == "partial"
-
-    def continues(position: int, neighbour: int) -> bool:
-        if position not in left or question.stems[position] in layout.stems:
-            return False
-        first, second = sorted(
-            (question.places[position], question.places[neighbour]), key=lambda w: w.start
-        )
-        if question.text[first.end : second.start].strip(" -"):
-            return False
-        tag = question.tags[position]
-        word = question.words[position]
-        if question.capitalised[position]:
-            return is_part or (tag > 3 and not layout.index.is_freebase)
-        if question.capitalised[neighbour] or not is_part:
-            return False
-        return tag > 0 or (tag > -2 and word in layout.index.names.words)
-
-    while continues(start - 1, start):
-        start -= 1
-    while continues(end, end - 1):
-        end += 1
-    return (start, end) if (start, end) != span else None

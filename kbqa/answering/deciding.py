@@ -3,15 +3,7 @@
 from dataclasses import replace
 
 from kbqa.answering.accounting import account_for
-from kbqa.answering.confidence import (
-    Objection,
-    evidence,
-    objection,
-    rivals,
-    same_answer,
-    shares,
-    sigmoid,
-)
+from kbqa.answering.confidence import evidence, same_answer, shares, sigmoid
 from kbqa.answering.describing import (
     answers_of,
     constraints_of,
@@ -21,6 +13,7 @@ from kbqa.answering.describing import (
     subject_of,
 )
 from kbqa.answering.layout import sample
+from kbqa.answering.objections import Objection, objection, rivals
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.reading import Reading
 from kbqa.answering.result import Alternative, Result
@@ -143,10 +136,17 @@ def _declined(
         return replace(
             unsure, message=f'No reading of the question accounts for "{question.typed(span)}".'
         )
+    if (
+        any(question.capitalised[i] for i in strangers)
+        and not is_trusted
+        and not best.anchor.mention
+    ):
+        return _no_entity(result, analysis, _run_from(strangers))
     assert result.subject is not None
     lacking = replace(result, status="no_relation", suggestions=held)
     if best.path_score.relation < _NO_RELATION_LOGIT and not is_trusted:
-        message = f"The KB holds nothing of that kind about {result.subject.label}."
+        about = f" about {result.subject.label}" if best.anchor.mention else ""
+        message = f"The KB holds nothing of that kind{about}."
         return replace(lacking, reason="no_such_relation", message=message)
     if best.outcome.unrecorded:
         return replace(lacking, reason="not_recorded", message=f"Not recorded: {result.query}.")

@@ -69,6 +69,9 @@ class Joiner:
         for branch in self.branches.get(anchor.span, ()):
             if branch.anchor is not anchor or len(branch.steps) > (1 if is_extreme else 2):
                 continue
+            last = branch.steps[-1]
+            if not last.inverse and last.relation in route.layout.ordered:
+                continue  # rows that happen to share a number have nothing else in common
             for level, stage in stages:
                 views = (*branch.views, *route.views[len(stage.views) :])
                 if len(branch.steps) > 1 and views not in pattern.scores:

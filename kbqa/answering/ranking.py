@@ -144,6 +144,8 @@ def _wording_features(reading: Reading, left: list[int], search: Proposer) -> di
         "wrong_kind": float(_is_wrong_kind(reading, search)),
         "suits_question_word": suits,
         "value_nearness": max(0.0, value_nearness - _UNRELATED),
+        "word_order": _word_order(reading, search),
+        "wrong_type": float(_misses_named_type(reading, search)),
         "paraphrase": sum(
             max(0.0, paraphrases.nearness([question.words[i]], headers) - _UNRELATED) for i in left
         ),
@@ -171,3 +173,28 @@ def _answers_itself(reading: Reading, index: Index) -> bool:
     if index.is_freebase or anchor.mention is None or len(ends) != 1 or reading.operation != "list":
         return False
     return name_key(index.label(ends[0])) == anchor.mention.name
+
+
+def _word_order(reading: Reading, search: Proposer) -> int:
+    """In "the parent of Bob", Bob is the object of a relation called `parent of`."""
+    mention = reading.anchor.mention
+    if mention is None or not reading.steps:
+        return 0
+    header, words = reading.views[0].name.split(), search.question.words
+    start, end = mention.span
+    if len(header) < 2 or header[-1] not in ("of", "by", "to"):
+        return 0
+    is_object = words[max(0, start - 2) : start] == header[-2:]
+    is_object |= header[-1] == "of" and words[end : end + 2] == ["s", header[-2]]
+    return (1 if reading.steps[0].inverse else -1) * is_object
+
+
+def _misses_named_type(reading: Reading, search: Proposer) -> bool:
+    """ "Countries in Europe" are not all the things whose continent is Europe."""
+    missed = search.named_types.keys() - reading.named_types
+    return bool(missed) and any(
+        step.inverse
+        and step.end_type < 0
+        and missed.intersection(search.layout.subject_types(step.relation))
+        for step in reading.steps
+    )

@@ -116,4 +116,5 @@ def _telling_types(route: Route, named_types: Collection[int]) -> list[int]:
     shares = {
         t: np.mean(among(route.ends, index.members(t))) for t in named_types if len(route.ends)
     }
-    return [type_id for type_id, share in shares.items() if 0 < share < 1]
+    possible = layout.subject_types(step.relation) if shares and step.inverse else []
+    return [t for t, share in shares.items() if share < 1 and (share > 0 or t in possible)]

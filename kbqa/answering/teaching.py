@@ -74,8 +74,13 @@ def reading_for(
 ) -> Reading | None:
     """Of those that give every label, the shortest; the network's score decides among equals."""
     known = KnownAnswers(labels, index)
-    fitting = [reading for reading in readings if known.agreement(reading)[0] == 1]
-    # A whole column holds any answer, so a reading that uses the question's names comes first.
+    fitting = [
+        reading
+        for reading in readings
+        for given, share in [known.agreement(reading)]
+        if given == 1 and (share == 1 or reading.anchor.kind != "type")
+    ]
+    # A reading that uses the question's names comes first.
     return min(
         fitting,
         key=lambda r: (
@@ -124,6 +129,8 @@ def taught_readings(
         if any(step.relation < 0 for step in steps):
             continue  # a column that the file no longer has
         if anchor.relation >= 0 and steps[:1] != [Step(anchor.relation, True)]:
+            continue
+        if anchor.kind == "value" and not all(step.inverse for step in steps[:1]):
             continue
         route = start(layout, anchor)
         for step in steps:

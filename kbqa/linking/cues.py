@@ -40,6 +40,10 @@ _AFTER = {
 }
 _SIGN = re.compile(r"([<>]=?|[\u2264\u2265])\s*$")
 _SIGNS = {"\u2264": "<=", "\u2265": ">="}
+_UNEQUAL = re.compile(r"!=|<>|\u2260")
+_ORDINAL = re.compile(r"second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|\d+(?:nd|rd|th)")
+_PERIODS = word_set("year month week quarter")
+_UNSUPPORTED = word_set("than only median percentage ratio difference versus vs yesterday tomorrow")
 _CURRENCY_CODES = word_set("usd eur gbp")
 
 
@@ -60,6 +64,7 @@ class Cues:
     superlatives: list[int]
     comparisons: list[Comparison]
     unsupported: list[int]  # negations and the like, which no reading explains
+    has_unequal_sign: bool
 
 
 def read_cues(question: Question, date_order: str | None) -> Cues:
@@ -72,13 +77,16 @@ def read_cues(question: Question, date_order: str | None) -> Cues:
     comparisons = _comparisons(question, date_order)
     taken = {position for comparison in comparisons for position in comparison.cue}
     free = [position for position in range(len(words)) if position not in taken]
+    verifies = _verifies(text)
+    unsupported = [i for i in free if _is_unsupported(words, i, verifies)]
     return Cues(
         operations,
-        _verifies(text),
+        verifies,
         str(wanted.lastgroup) if (wanted := _WANTED.match(text)) else "",
-        [i for i in free if is_superlative(words, i)],
+        [i for i in free if is_superlative(words, i) and i not in unsupported],
         comparisons,
-        [i for i in free if _is_unsupported(words, i)],
+        unsupported,
+        bool(_UNEQUAL.search(question.text)),
     )
 
 
@@ -97,7 +105,7 @@ def _verifies(text: str) -> bool:
     )
 
 
-def _is_unsupported(words: list[str], position: int) -> bool:
+def _is_unsupported(words: list[str], position: int, verifies: bool) -> bool:
     word, before = words[position], words[position - 1] if position else ""
     if word == "no":  # "badge no" is a number
         return before in ("with", "has", "have", "had", "are", "is", "and", "but", "got")
@@ -107,15 +115,14 @@ def _is_unsupported(words: list[str], position: int) -> bool:
         return words[position + 1 :] != ["not"]
     if word == "not" and before == "or":
         return False
-    return word in NEGATIONS or word in (
-        "than",
-        "median",
-        "percentage",
-        "ratio",
-        "difference",
-        "versus",
-        "vs",
-    )
+    has_next = position + 1 < len(words)
+    if word in ("last", "this", "next"):  # a KB does not know today's date
+        return has_next and words[position + 1] in _PERIODS
+    if _ORDINAL.fullmatch(word):
+        return has_next and is_superlative(words, position + 1)
+    if word in ("all", "every", "everyone", "everybody"):
+        return verifies and before != "at"
+    return word in NEGATIONS or word in _UNSUPPORTED
 
 
 def _comparisons(question: Question, date_order: str | None) -> list[Comparison]:

@@ -10,7 +10,8 @@ def word_set(text: str) -> frozenset[str]:
 AUXILIARIES = word_set("is are was were am do does did has have had can could will would should")
 NEGATIONS = word_set(
     "not no never without except excluding neither nor non none nobody cannot dont doesnt didnt "
-    "isnt arent wasnt werent hasnt havent hadnt cant wont lack lacks lacking"
+    "isnt arent wasnt werent hasnt havent hadnt cant wont lack lacks lacking "
+    "outside besides apart unlike"
 )
 # Words that build a question, and say nothing about what it asks for.
 FUNCTION_WORDS = AUXILIARIES | word_set(

@@ -58,6 +58,16 @@ def test_a_table_is_answered(staff_qa, question, expected):
         ("what is Sam's salary?", "unsure", "ambiguous"),
         ("who in Finance doesn't speak English?", "unsure", "unexplained"),
         ("who in Marketing speaks Tamil?", "no_relation", "no_match"),
+        ("Adam's salary", "no_entity", "unknown_name"),
+        ("is Ada Okafor in Paris?", "unsure", "unexplained"),
+        ("who works outside London?", "unsure", "unexplained"),
+        ("department != Legal", "unsure", "unexplained"),
+        ("who has the second highest salary?", "unsure", "unexplained"),
+        ("which department has the most employees?", "unsure", "unexplained"),
+        ("average salary by department", "unsure", "unexplained"),
+        ("what is Ada Okafor's salary and city?", "unsure", "unexplained"),
+        ("does everyone in Legal speak French?", "unsure", "unexplained"),
+        ("who in Legal started last year?", "unsure", "unexplained"),
         ("???", "no_entity", "no_name"),
     ],
 )
@@ -186,3 +196,19 @@ def test_relations_need_not_be_in_the_kb(staff_qa):
 def test_an_empty_or_long_question_is_refused(staff_qa, question, cause):
     with pytest.raises(KBQAError, match=cause):
         staff_qa.ask(question)
+
+
+def test_a_relation_that_ends_in_of_keeps_its_direction():
+    qa = KBQA.from_triples(
+        [("Ann Roe", "parent_of", "Bob Roe"), ("Bob Roe", "parent_of", "Dan Roe")]
+    )
+    assert labels(qa.ask("who is the parent of Bob Roe?")) == {"Ann Roe"}
+
+
+def test_a_named_type_narrows_a_shared_property():
+    assert "Bouvet Island" not in labels(KBQA.open().ask("which countries are in Antarctica?"))
+
+
+def test_mixed_currencies_are_not_added():
+    qa = KBQA.from_records([{"name": "Pen", "price": "$5"}, {"name": "Ink", "price": "€7"}])
+    assert qa.ask("what is the total price?").reason == "not_comparable"

@@ -60,3 +60,13 @@ def test_a_damaged_file_is_reported_and_kept(staff_file):
     with pytest.raises(KBQAError, match="not a valid corrections file"):
         qa.teach("blip of Tomas Novak", "Czech")
     assert path.read_text() == "{"
+
+
+def test_a_first_name_that_is_also_in_an_address_is_no_rival():
+    rows = [
+        {"name": n, "email": f"{n.split()[0]}@example.org", "desk": d}
+        for n, d in (("Ada Roy", "Loft"), ("Omar Li", "Annex"))
+    ]
+    qa = KBQA.from_records(rows)
+    qa.teach("Ada's zorp", "Loft")
+    assert answers(qa, "Omar's zorp") == ["Annex"]
