@@ -61,6 +61,11 @@ class Pipeline:
         other.weights = self.weights | ({} if prominence else {"prominence": 0.0})
         return other
 
+    def linked_by(self, linker: Linker) -> "Pipeline":
+        other = copy(self)
+        other._own_linker = linker
+        return other
+
     def analyse(self, text: str, exhaustive: bool = False) -> Analysis:
         layout, weights, reranks = self.layout, self.weights, self.reranks
         question = Question(text, self.matcher.tags, layout.words)
