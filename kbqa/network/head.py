@@ -60,8 +60,13 @@ class Head(keras.layers.Layer):
         pattern = self.projection(states)
 
         matches = []
+        # The gradient of one unstacking costs far less than those of three slices.
+        views = list(zip(*(ops.unstack(part, 3, axis=1) for part in steps[:2]), strict=True))
         for view, matcher in zip(self.used_views, self.matchers, strict=True):
-            tokens, token_mask = self._view(steps, view, (rows[:, :, 0], rows, last)[view], taken)
+            own_rows = (rows[:, :, 0], rows, last)[view]
+            tokens, token_mask = (ops.take(part, own_rows, axis=0) for part in views[view])
+            if view == 1:
+                tokens, token_mask = _end_to_end(tokens, token_mask, taken)
             asked, offered, view_affinity = matcher(pattern, present, tokens, token_mask)
             parts = (
                 [asked, offered] if self.direct is None else [asked, offered, 8 * asked * offered]
@@ -92,15 +97,11 @@ class Head(keras.layers.Layer):
         *rows, size = ops.shape(merged)
         return ops.reshape(self.score(self.hidden(ops.reshape(merged, (-1, size)))), rows)
 
-    @staticmethod
-    def _view(steps: Steps, view: int, rows: Tensor, taken: Tensor) -> tuple[Tensor, Tensor]:
-        """A chain's name view is its steps' names, end to end."""
-        tokens = ops.take(steps.tokens[:, view], rows, axis=0)
-        present = ops.take(steps.present[:, view], rows, axis=0)
-        if view != 1:
-            return tokens, present
-        count, candidates, _ = ops.shape(rows)
-        return (
-            ops.reshape(tokens, (count, candidates, -1, tokens.shape[-1])),
-            ops.reshape(present * ops.expand_dims(taken, -1), (count, candidates, -1)),
-        )
+
+def _end_to_end(tokens: Tensor, present: Tensor, taken: Tensor) -> tuple[Tensor, Tensor]:
+    """A chain's name view is its steps' names, end to end."""
+    count, candidates, _ = ops.shape(taken)
+    return (
+        ops.reshape(tokens, (count, candidates, -1, tokens.shape[-1])),
+        ops.reshape(present * ops.expand_dims(taken, -1), (count, candidates, -1)),
+    )

@@ -12,7 +12,7 @@ from kbqa.network.encoders import BiLSTMEncoder, TransformerEncoder
 from kbqa.network.head import Head
 from kbqa.network.masking import FAR_BELOW, Tensor
 from kbqa.network.settings import Settings
-from kbqa.network.steps import StepReader, TokenProjection
+from kbqa.network.steps import MATCHED_TOKENS, StepReader, TokenProjection
 from kbqa.network.tagger import MentionTagger
 
 _LENGTH_LOSS_SHARE = 0.2
@@ -66,16 +66,38 @@ class MHMN(keras.Model):
         return self.view_encoder(self.words(ids), present, training=training)
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> dict[str, Tensor]:
-        views, view_mask = batch["views"], batch["view_mask"]
-        if not self.settings.pretrained:
-            views = self.encode_views(views, view_mask, training)
-        steps = self.step_reader(views, view_mask, batch["steps"])
         present = batch["pattern_mask"]
-        states = self.encoder(self.words(batch["patterns"]), present, training=training)
+        if self.settings.pretrained:
+            views, view_mask = batch["views"], batch["view_mask"]
+            states = self.encoder(self.words(batch["patterns"]), present, training=training)
+        else:
+            states, views, view_mask = self._encode_together(batch, training)
+        steps = self.step_reader(views, view_mask, batch["steps"])
         scored = self.head(states, present, steps, batch["paths"], training=training)
         question = ops.stop_gradient(self.words(batch["questions"]))
         tags = self.tagger(question, batch["question_mask"], training=training)
         return {"scores": scored.scores, "lengths": scored.lengths, "tags": tags}
+
+    def _encode_together(
+        self, batch: dict[str, Tensor], training: bool
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The BiLSTM's states of the patterns, and of the views with their mask.
+
+        Most views are short, and padding them all to the longest would double the LSTM's work.
+        So the few long ones, which come last, are encoded in the patterns' pass.
+        """
+        count, n = ops.shape(batch["patterns"])
+        width = ops.shape(batch["long_views"])[1]  # at least n, and at least MATCHED_TOKENS
+        ids, mask = (
+            ops.concatenate([ops.pad(batch[own], [(0, 0), (0, width - n)]), batch[long]])
+            for own, long in (("patterns", "long_views"), ("pattern_mask", "long_view_mask"))
+        )
+        states = self.encode_views(ids, mask, training)
+        short = self.encode_views(batch["views"], batch["view_mask"], training)
+        missing = [(0, 0), (0, MATCHED_TOKENS - short.shape[1])]
+        views = [ops.pad(short, [*missing, (0, 0)]), states[count:, :MATCHED_TOKENS]]
+        masks = [ops.pad(batch["view_mask"], missing), mask[count:, :MATCHED_TOKENS]]
+        return states[:count, :n], ops.concatenate(views), ops.concatenate(masks)
 
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any, **__: Any

@@ -18,6 +18,7 @@ from kbqa.network.steps import MATCHED_TOKENS
 from kbqa.training.examples import Example
 
 _VIEWS_AT_ONCE = 512
+_SHORT_VIEW = 3  # tokens
 _PAIRS_AT_ONCE = 6000  # of pattern and candidate, when scoring
 
 
@@ -55,10 +56,6 @@ class Batcher:
         vocabulary = self._vocabulary
         steps, paths = path_table([(*example.gold, *example.wrong) for example in examples])
         views, table = vocabulary.step_table(steps)
-        pretrained = self._network.settings.pretrained
-        rows = [vocabulary.view_ids(view) for view in views]
-        width = MAX_VIEW_TOKENS if pretrained else max(MATCHED_TOKENS, *map(len, rows))
-        view_ids, view_mask = padded(rows, width)
         patterns, pattern_mask = padded([vocabulary.pattern_ids(e.pattern) for e in examples])
         questions, question_mask = padded(
             [vocabulary.pattern_ids(e.words or ["a"]) for e in examples]
@@ -66,9 +63,7 @@ class Batcher:
         question_mask *= np.array([[bool(example.words)] for example in examples])
         gold_counts = np.array([[len(example.gold)] for example in examples])
         return {
-            "views": np.stack([self._view_states[v] for v in views]) if pretrained else view_ids,
-            "view_mask": view_mask,
-            "steps": table,
+            **self._view_arrays(views, table, patterns.shape[1]),
             "paths": paths,
             "patterns": patterns,
             "pattern_mask": pattern_mask,
@@ -79,6 +74,22 @@ class Batcher:
             "weights": np.array([example.weight for example in examples], "f"),
             "none_weights": np.array([example.none_weight for example in examples], "f"),
         }
+
+    def _view_arrays(
+        self, views: list[str], table: np.ndarray, pattern_width: int
+    ) -> dict[str, np.ndarray]:
+        rows = [self._vocabulary.view_ids(view) for view in views]
+        if self._network.settings.pretrained:
+            states = np.stack([self._view_states[view] for view in views])
+            return {"views": states, "view_mask": padded(rows, MAX_VIEW_TOKENS)[1], "steps": table}
+        rows += [[0], [0] * MATCHED_TOKENS]  # unused, so that neither group is ever empty
+        order = np.argsort([len(row) for row in rows], kind="stable")
+        short = [rows[i] for i in order if len(rows[i]) <= _SHORT_VIEW]
+        long = [rows[i] for i in order[len(short) :]]
+        table[:, :3] = np.argsort(order)[table[:, :3]]
+        arrays = (*padded(short, _SHORT_VIEW), *padded(long, max(pattern_width, len(long[-1]))))
+        names = ("views", "view_mask", "long_views", "long_view_mask")
+        return {"steps": table, **dict(zip(names, arrays, strict=True))}
 
     def _tags(self, example: Example) -> list[int]:
         tags = [0] * len(self._vocabulary.opening)
