@@ -11,6 +11,7 @@ from kbqa.cli.evaluate import evaluate, evaluate_relations
 from kbqa.cli.fetch import fetch
 from kbqa.cli.index import index
 from kbqa.cli.info import info
+from kbqa.cli.reproduce import reproduce
 from kbqa.cli.serve import serve
 from kbqa.cli.teach import teach
 from kbqa.cli.train import train
@@ -22,7 +23,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (ask, serve, info, index, teach, evaluate, evaluate_relations, train, fetch):
+for command in (
+    ask,
+    serve,
+    info,
+    index,
+    teach,
+    evaluate,
+    evaluate_relations,
+    train,
+    reproduce,
+    fetch,
+):
     app.command()(command)
 
 

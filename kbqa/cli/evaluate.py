@@ -16,7 +16,8 @@ from kbqa.cli.common import (
     say,
     with_kb,
 )
-from kbqa.evaluation.answers import evaluate_questions
+from kbqa.errors import KBQAError
+from kbqa.evaluation.answers import evaluate_questions, save_candidates
 from kbqa.evaluation.relations import evaluate_pools
 from kbqa.evaluation.report import Evaluation
 from kbqa.folders import replacing
@@ -24,6 +25,10 @@ from kbqa.kb.source import KBSource
 
 RayOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")
+]
+CandidatesOption = Annotated[
+    str | None,
+    typer.Option(help="In place of the linker: gold, Yin's linker output, or saved candidates."),
 ]
 _Predictions = Annotated[Path | None, typer.Option(help="Write a JSON line for each question.")]
 
@@ -40,6 +45,10 @@ def evaluate(
     model: ModelOption = None,
     rerank: Annotated[bool, typer.Option(help="Off, the linker's first entity stands.")] = True,
     prominence: Annotated[bool, typer.Option(help="Prefer namesakes with more facts.")] = True,
+    candidates: CandidatesOption = None,
+    save_to: Annotated[
+        Path | None, typer.Option("--save-candidates", help="Write the linker's, for --candidates.")
+    ] = None,
     min_confidence: MinConfidenceOption = None,
     predictions: _Predictions = None,
     ray: RayOption = None,
@@ -50,9 +59,13 @@ def evaluate(
         from kbqa.fetching import fetched_file
 
         questions = fetched_file(str(questions))
-    qa = open_qa(source, model, min_confidence)
-    evaluation = evaluate_questions(qa, questions, rerank, prominence, ray, TerminalProgress())
+    if candidates is not None and save_to is not None:
+        raise KBQAError("With --candidates the linker finds nothing to save. Leave one flag out.")
+    qa, progress = open_qa(source, model, min_confidence), TerminalProgress()
+    evaluation = evaluate_questions(qa, questions, rerank, prominence, ray, progress, candidates)
     _finish(evaluation, predictions, as_json)
+    if save_to is not None:
+        save_candidates(qa, questions, save_to, progress)
 
 
 @with_kb
@@ -93,4 +106,4 @@ def _show(report: dict[str, Any], indent: str) -> None:
         elif isinstance(value, dict):
             say(f"{label} {', '.join(f'{key} = {inner}' for key, inner in value.items())}")
         elif value is not None:
-            say(f"{label} {', '.join(value) if isinstance(value, list) else value}")
+            say(f"{label} {', '.join(map(str, value)) if isinstance(value, list) else value}")

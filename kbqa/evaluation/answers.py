@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,18 @@ from kbqa.answering.reranking import top_candidates
 from kbqa.answering.result import Result
 from kbqa.answering.teaching import same_label
 from kbqa.errors import KBQAError
+from kbqa.evaluation.ambiguity import ambiguity_report, is_ambiguous
+from kbqa.evaluation.candidates import (
+    FixedLinker,
+    linked_candidates,
+    read_candidates,
+    write_candidates,
+)
+from kbqa.evaluation.intervals import accuracy_of
 from kbqa.evaluation.question_files import Question, file_format, read_questions
 from kbqa.evaluation.report import Evaluation, provenance, share
 from kbqa.evaluation.spreading import spread
+from kbqa.linking.mentions import Candidate
 from kbqa.linking.question import check_question
 from kbqa.progress import Progress
 
@@ -26,15 +35,28 @@ Row = dict[str, Any]
 
 
 def evaluate_questions(
-    qa: KBQA, path: Path, reranks: bool, prominence: bool, ray: str | None, progress: Progress
+    qa: KBQA,
+    path: Path,
+    reranks: bool,
+    prominence: bool,
+    ray: str | None,
+    progress: Progress,
+    candidates: str | None = None,
 ) -> Evaluation:
+    """`candidates` replaces the linker: "gold", or a file with a line for each question."""
     kind, questions = file_format(path), read_questions(path)
     qa = KBQA(pipeline_of(qa).ablated(reranks, prominence), qa.name, qa.min_confidence)
     has_facts = kind in ("simplequestions", "wikidata")
     judge = _judge_fact if has_facts else partial(_judge_answers, first_only=kind == "metaqa")
     started = time.monotonic()
-    rows = list(progress.track(spread(judge, qa, questions, ray), "Evaluating", len(questions)))
-    report: Row = {"accuracy": share(row["right"] for row in rows), "questions": len(rows)}
+    if candidates is None:
+        judged = spread(judge, qa, questions, ray)
+    else:
+        given = read_candidates(candidates, questions, pipeline_of(qa).index)
+        pairs = list(zip(questions, given, strict=True))
+        judged = spread(partial(_judge_with_candidates, judge), qa, pairs, ray)
+    rows = list(progress.track(judged, "Evaluating", len(questions)))
+    report = accuracy_of([row["right"] for row in rows])
     if kind == "jsonl":
         kinds = sorted({question.kind for question in questions} - {""})
         report |= _with_precision(rows)
@@ -45,12 +67,32 @@ def evaluate_questions(
             stage: {str(k): share(0 < row["ranks"][stage] <= k for row in rows) for k in RECALL_AT}
             for stage in ("linker", "reranked")
         }
+        report["ambiguous"] = ambiguity_report(rows)
     report |= {
+        "candidates": candidates and Path(candidates).name,
         "rerank": reranks,
         "prominence": prominence,
         "seconds": round(time.monotonic() - started, 1),
     }
     return Evaluation(report | provenance(qa, path), rows)
+
+
+def save_candidates(qa: KBQA, path: Path, target: Path, progress: Progress) -> None:
+    """Write what the linker finds for each question, as `candidates` takes it."""
+    questions = read_questions(path)
+    linked = (
+        linked_candidates(pipeline_of(qa), question.text) if is_askable(question.text) else []
+        for question in progress.track(questions, "Saving candidates", len(questions))
+    )
+    write_candidates(target, questions, linked)
+
+
+def _judge_with_candidates(
+    judge: Callable[[KBQA, Question], Row], qa: KBQA, item: tuple[Question, list[Candidate]]
+) -> Row:
+    question, candidates = item
+    pipeline = pipeline_of(qa).linked_by(FixedLinker(candidates))
+    return judge(KBQA(pipeline, qa.name, qa.min_confidence), question)
 
 
 def _with_precision(rows: Sequence[Row]) -> Row:
@@ -64,7 +106,7 @@ def _with_precision(rows: Sequence[Row]) -> Row:
     }
 
 
-def _is_askable(text: str) -> bool:
+def is_askable(text: str) -> bool:
     try:
         check_question(text)
     except KBQAError:
@@ -77,7 +119,7 @@ def _judge_fact(qa: KBQA, question: Question) -> Row:
     pipeline = pipeline_of(qa)
     index, ranks = pipeline.index, {"linker": 0, "reranked": 0}
     subject, path, is_namesake = None, [], False
-    if _is_askable(question.text):
+    if is_askable(question.text):
         analysis = pipeline.analyse(question.text)
         gold, candidates = index.find(question.subject), analysis.candidates
         linked = top_candidates(analysis.mentions, pipeline.layout, pipeline.weights).nodes.tolist()
@@ -105,11 +147,12 @@ def _judge_fact(qa: KBQA, question: Question) -> Row:
         "right": not error,
         "error": error or None,
         "ranks": ranks,
+        "ambiguous": is_ambiguous(question, index),
     }
 
 
 def _judge_answers(qa: KBQA, question: Question, first_only: bool) -> Row:
-    if _is_askable(question.text):
+    if is_askable(question.text):
         result = qa.ask(question.text, 0 if first_only else None)
     else:
         result = Result(question.text, "no_entity", reason="no_name")

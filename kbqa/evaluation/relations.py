@@ -1,11 +1,13 @@
 """Relation detection on published candidate pools."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from kbqa.answering.api import KBQA
+from kbqa.evaluation.intervals import accuracy_of
 from kbqa.evaluation.question_files import Pool, read_pools
-from kbqa.evaluation.report import Evaluation, provenance, share
+from kbqa.evaluation.report import Evaluation, provenance
 from kbqa.evaluation.spreading import spread
 from kbqa.progress import Progress
 
@@ -13,10 +15,14 @@ from kbqa.progress import Progress
 def evaluate_pools(
     qa: KBQA, path: Path, relations: Path, ray: str | None, progress: Progress
 ) -> Evaluation:
-    pools = read_pools(path, relations)
-    rows = list(progress.track(spread(_judge, qa, pools, ray), "Scoring", len(pools)))
-    report = {"accuracy": share(row["right"] for row in rows), "questions": len(rows)}
-    return Evaluation(report | provenance(qa, path), rows)
+    rows = judge_pools(qa, read_pools(path, relations), ray, progress)
+    return Evaluation(accuracy_of([row["right"] for row in rows]) | provenance(qa, path), rows)
+
+
+def judge_pools(
+    qa: KBQA, pools: Sequence[Pool], ray: str | None, progress: Progress
+) -> list[dict[str, Any]]:
+    return list(progress.track(spread(_judge, qa, pools, ray), "Scoring", len(pools)))
 
 
 def _judge(qa: KBQA, pool: Pool) -> dict[str, Any]:

@@ -72,7 +72,14 @@ def load_settings(preset: str, overrides: Mapping[str, Any]) -> Settings:
             raise KBQAError(f"{name} is {value!r}. Give one of {_CHOICES[name]}.")
         if wanted is not str and value < (least := int(name in _AT_LEAST_ONE)):
             raise KBQAError(f"{name} is {value!r}. Give at least {least}.")
-    return Settings(**values)
+    settings = Settings(**values)
+    if settings.dropout >= 1:
+        raise KBQAError(f"dropout is {settings.dropout}. Give a share below 1.")
+    if not settings.learning_rate > 0:
+        raise KBQAError(f"learning_rate is {settings.learning_rate}. Give a number above 0.")
+    if settings.size % 2 and not settings.pretrained:
+        raise KBQAError(f"size is {settings.size}, for two LSTM directions. Give an even number.")
+    return settings
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

@@ -1,17 +1,20 @@
 """From the files that a user names to sources of examples."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from kbqa.evaluation.locating import Located
 from kbqa.evaluation.question_files import file_format
 from kbqa.kb.index import Index
+from kbqa.kb.readers.files import open_binary
 from kbqa.network.settings import Settings
 from kbqa.progress import Progress
 from kbqa.training.examples import Source
 from kbqa.training.invented.source import InventedSource
 from kbqa.training.pools import PoolSource
-from kbqa.training.simplequestions import Located, SimpleQuestionsSource
+from kbqa.training.simplequestions import SimpleQuestionsSource
 from kbqa.training.wikidata import WikidataSource
 
 
@@ -22,6 +25,14 @@ class TrainingFiles:
     relations: Path | None = None
     vectors: Path | None = None
     init: Path | None = None  # a model folder to go on from
+
+
+def describe_file(path: Path) -> dict[str, str]:
+    checksum = hashlib.sha256()
+    with open_binary(path) as file:
+        while block := file.read(2**20):
+            checksum.update(block)
+    return {"file": path.name, "sha256": checksum.hexdigest()}
 
 
 def open_sources(

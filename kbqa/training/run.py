@@ -1,6 +1,5 @@
 """One training run, from question files to a model folder."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +12,6 @@ import numpy as np
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
 from kbqa.kb.index import Index
-from kbqa.kb.readers.files import open_binary
 from kbqa.matching.matcher import Matcher
 from kbqa.matching.model_folder import MODEL_FORMAT, ModelFolder
 from kbqa.matching.vocabulary import Vocabulary
@@ -23,7 +21,7 @@ from kbqa.network.settings import Settings
 from kbqa.progress import Progress
 from kbqa.training.calibration import fit_logits
 from kbqa.training.checkpoints import Checkpoints
-from kbqa.training.data import TrainingFiles, invented_source, open_sources
+from kbqa.training.data import TrainingFiles, describe_file, invented_source, open_sources
 from kbqa.training.examples import Example, Source
 from kbqa.training.loop import run_epochs
 from kbqa.training.relation_task import RelationTask, epoch_examples
@@ -33,6 +31,7 @@ from kbqa.training.starting import (
     start_from_model,
     start_pretrained,
 )
+from kbqa.training.vectors import read_vectors
 
 _COMPARED_EXAMPLES = 300
 
@@ -44,12 +43,13 @@ def train(
     out: Path,
     resume: bool = False,
     progress: Progress | None = None,
+    open_vectors: Callable[[Path], Any] = read_vectors,
 ) -> dict[str, Any]:
     """Write a model folder, and return its training record."""
     progress = progress or Progress()
     MODEL_FORMAT.check_replaceable(out)
     data = {
-        name: [*map(_describe, paths)]
+        name: [*map(describe_file, paths)]
         for name, paths in (("train", files.train), ("valid", files.valid))
     }
     keras.utils.set_random_seed(settings.seed)
@@ -58,7 +58,7 @@ def train(
     checks = checks or [source.hold_out() for source in sources]
     validation = {source.name: source.validation_examples() for source in checks}
     sources += invented_source(sources, settings)
-    network, vocabulary, epoch_size = _start(settings, files, sources)
+    network, vocabulary, epoch_size = _start(settings, files, sources, open_vectors)
     task = RelationTask(network, vocabulary, sources, validation, epoch_size)
     checkpoints = Checkpoints(out, {"settings": asdict(settings), **data})
     state = run_epochs(task, settings.epochs, settings.patience, checkpoints, resume, progress)
@@ -69,7 +69,8 @@ def train(
         "questions": {source.name: source.size for source in sources},
         "vectors": files.vectors and files.vectors.name,
         "started_from": files.init and ModelFolder(files.init).manifest.get("training"),
-        "parameters": sum(int(np.prod(weight.shape)) for weight in network.trainable_weights),
+        "parameters": _trained_size(network),
+        "word_parameters": _trained_size(network.words),
         "best_epoch": state.best_epoch,
         "history": state.history,
     }
@@ -87,7 +88,10 @@ def train(
 
 
 def _start(
-    settings: Settings, files: TrainingFiles, sources: Sequence[Source]
+    settings: Settings,
+    files: TrainingFiles,
+    sources: Sequence[Source],
+    open_vectors: Callable[[Path], Any],
 ) -> tuple[MHMN, Vocabulary, int]:
     remembered = remembered_relations(key for s in sources for key in s.gold_freebase_keys())
     examples = epoch_examples(sources, Random(settings.seed), {})
@@ -96,7 +100,7 @@ def _start(
     elif settings.pretrained:
         started = start_pretrained(settings, remembered)
     elif files.vectors is not None:
-        started = start_bilstm(settings, remembered, examples, files.vectors)
+        started = start_bilstm(settings, remembered, examples, open_vectors(files.vectors))
     else:
         raise KBQAError("A BiLSTM needs word vectors. Name a GloVe file with --vectors.")
     return *started, len(examples)
@@ -121,6 +125,5 @@ def _compare_export(task: RelationTask, examples: list[Example], folder: Path) -
     return {name: round(float(figure), 6) for name, figure in figures.items()}
 
 
-def _describe(path: Path) -> dict[str, str]:
-    with open_binary(path) as file:
-        return {"file": path.name, "sha256": hashlib.sha256(file.read()).hexdigest()}
+def _trained_size(layer: keras.Layer) -> int:
+    return sum(int(np.prod(weight.shape)) for weight in layer.trainable_weights)

@@ -1,51 +1,30 @@
 """Examples from SimpleQuestions: a question, its gold fact, and a Freebase KB."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
 
 import numpy as np
-from rapidfuzz import fuzz
 
-from kbqa.errors import KBQAError
-from kbqa.evaluation.question_files import read_questions
+from kbqa.evaluation.locating import Located, located_questions
 from kbqa.kb.arrays import Ints
 from kbqa.kb.index import Index
-from kbqa.linking.patterns import Pattern, Span, pattern_of
+from kbqa.linking.patterns import Pattern, pattern_of
 from kbqa.matching.views import PathViews, StepViews, freebase_step, plain_step
 from kbqa.network.settings import Settings
-from kbqa.text import name_key
 from kbqa.training.examples import Example, Mistakes, Source, misplaced_pattern
 
-_NEAR_ENOUGH = 72
 _MISPLACED_SHARE = 0.06
 _SPARSE = 3
 _MAX_WEIGHT = 4.0
 
 
-class Located(NamedTuple):
-    words: tuple[str, ...]
-    span: Span
-    subject: int
-    relation: str
-
-
 class SimpleQuestionsSource(Source):
     def __init__(self, path: Path, index: Index, settings: Settings) -> None:
         self.name, self._index, self._settings = path.name, index, settings
-        self.questions: list[Located] = []
-        for question in read_questions(path):
-            words, subject = tuple(name_key(question.text).split()), index.find(question.subject)
-            if subject is not None and (span := locate_mention(words, subject, index)):
-                self.questions.append(Located(words, span, subject, question.relation))
-        if not self.size:
-            raise KBQAError(
-                f"No question of {path.name} names its subject in this KB. "
-                "Give --kb an index built with --names."
-            )
+        self.questions: list[Located] = list(located_questions(path, index))
         self._pool = cache(self._relations_of)
         self._views = cache(self._path_views)
         self._holders: dict[str, Ints] = {}
@@ -135,22 +114,6 @@ class SimpleQuestionsSource(Source):
         relation = self._index.relation_ids.get(key)
         known = typed and relation is not None
         return (freebase_step(key, self._index.relations[relation or 0].object_type * known),)
-
-
-def locate_mention(words: Sequence[str], node: int, index: Index) -> Span | None:
-    """Where the question names the node: by one of its names, else nearly by its label."""
-    spans = [
-        (i, i + size) for size in range(len(words), 0, -1) for i in range(len(words) - size + 1)
-    ]
-    texts = [" ".join(words[start:end]) for start, end in spans]
-    for span, text in zip(spans, texts, strict=True):
-        if text in index.names.names and node in index.names.bearers(text)[0]:
-            return span
-    label = name_key(index.label(node))
-    similarity, span = max(
-        ((fuzz.ratio(t, label), s) for t, s in zip(texts, spans, strict=True)), default=(0, (0, 0))
-    )
-    return span if similarity >= _NEAR_ENOUGH else None
 
 
 def _respelled(pattern: Pattern, gold: PathViews, wrong: list[PathViews], rng: Random) -> Example:

@@ -3,13 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer, models
 
 from kbqa.errors import KBQAError
-from kbqa.kb.readers.files import read_head
-from kbqa.kb.readers.options import ReadOptions
 from kbqa.matching.model_folder import ModelFolder
 from kbqa.matching.vocabulary import Vocabulary
 from kbqa.network.encoders import load_backbone
@@ -65,6 +64,11 @@ def start_pretrained(settings: Settings, remembered: Sequence[str]) -> tuple[MHM
         else Tokenizer.from_pretrained(settings.encoder)
     )
     vocabulary = Vocabulary(tokenizer, remembered)
+    if not vocabulary.opening or not vocabulary.knows("[MASK]"):
+        raise KBQAError(
+            f"The tokenizer of {settings.encoder} adds no [CLS] or has no [MASK]. "
+            "Give an encoder with BERT's special tokens."
+        )
     shape = {
         "word_size": backbone.hidden_dim,
         "heads": backbone.num_heads,
@@ -79,20 +83,8 @@ def start_pretrained(settings: Settings, remembered: Sequence[str]) -> tuple[MHM
 
 
 def start_bilstm(
-    settings: Settings, remembered: Sequence[str], examples: Sequence[Example], vectors_path: Path
+    settings: Settings, remembered: Sequence[str], examples: Sequence[Example], vectors: Any
 ) -> tuple[MHMN, Vocabulary]:
-    from gensim.models import KeyedVectors
-
-    first_line = read_head(vectors_path, ReadOptions()).partition("\n")[0].split()
-    has_header = len(first_line) == 2 and all(map(str.isdigit, first_line))
-    try:
-        vectors = KeyedVectors.load_word2vec_format(str(vectors_path), no_header=not has_header)
-    except (ValueError, EOFError, StopIteration, IndexError) as error:
-        raise KBQAError(
-            f"{vectors_path.name} is not GloVe or word2vec text: {error}. "
-            "Each line is a word and its numbers."
-        ) from error
-
     counts = Counter(word for e in examples for word in e.words or e.pattern)
     paths = {path for e in examples for path in (*e.gold, *e.wrong)}
     view_words = {word for path in paths for step in path for word in " ".join(step[:3]).split()}

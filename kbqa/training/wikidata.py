@@ -6,13 +6,13 @@ from pathlib import Path
 from random import Random
 
 from kbqa.errors import KBQAError
+from kbqa.evaluation.locating import Located
 from kbqa.evaluation.question_files import read_questions
 from kbqa.linking.patterns import pattern_of
 from kbqa.matching.views import PathViews, plain_step
 from kbqa.network.settings import Settings
 from kbqa.text import name_key
 from kbqa.training.examples import Example, Mistakes, Source
-from kbqa.training.simplequestions import Located
 
 LABELS_FILE = "property_labels.json"
 _PER_PROPERTY = 170  # per epoch: ten properties have most of the questions

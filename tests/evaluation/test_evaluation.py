@@ -82,3 +82,43 @@ def test_a_tie_in_a_pool_is_wrong(run, tmp_path):
 def test_a_malformed_line_is_named(run, tmp_path, second):
     (tmp_path / "q.jsonl").write_text(f'{{"question": "who", "answers": []}}\n{second}\n')
     assert "q.jsonl, line 2" in run("evaluate", tmp_path / "q.jsonl").err
+
+
+def test_saved_candidates_give_the_same_predictions(run, freebase, tmp_path):
+    lines = [*freebase.valid.read_text().splitlines(), "/m/b0\t/book/book/genre\t/m/x\twhat is it"]
+    (tmp_path / "q.txt").write_text("\n".join(lines))
+    arguments = ("evaluate", tmp_path / "q.txt", "--kb", freebase.index, "--predictions")
+    report(run, *arguments, tmp_path / "first", "--save-candidates", tmp_path / "saved")
+    again = report(run, *arguments, tmp_path / "again", "--candidates", tmp_path / "saved")
+    assert (tmp_path / "first").read_text() == (tmp_path / "again").read_text()
+    assert (again["candidates"], again["errors"]) == ("saved", {"not_linked": 1})
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("m.b1\tm.b0 0.5", "its question's subject is m.b0"),
+        ("m.b0\tm.b0", "line 1: expected the gold id"),
+        ("m.b0\tm.b0 nan", "line 1: expected the gold id"),
+        ("m.b0\nm.b0", "2 lines for 1 questions"),
+        ('{"question": "who", "candidates": []}', "is for 'who'"),
+        (
+            '{"question": "who", "candidates": [{"id": "m.b0", "span": [0, 9], "score": 1}]}',
+            "spans",
+        ),
+    ],
+)
+def test_candidates_that_do_not_fit_are_refused(run, freebase, tmp_path, line, message):
+    (tmp_path / "q.txt").write_text(freebase.train.read_text().splitlines()[0])
+    (tmp_path / "c.txt").write_text(line)
+    arguments = ("--kb", freebase.index, "--candidates", tmp_path / "c.txt")
+    assert message in run("evaluate", tmp_path / "q.txt", *arguments).err
+
+
+def test_only_a_namesake_with_the_gold_relation_makes_a_question_ambiguous(run, freebase, tmp_path):
+    first, *others = freebase.train.read_text().splitlines()[:4]
+    (tmp_path / "q.txt").write_text("\n".join([first, first.replace("Harbour", "Harbor"), *others]))
+    more = freebase.facts.read_text().splitlines()[0].replace("m/b0", "m/f0")
+    (tmp_path / "facts.txt").write_text(f"{freebase.facts.read_text()}{more}\n")
+    kb = ("--kb", tmp_path / "facts.txt", "--names", freebase.names)
+    assert report(run, "evaluate", tmp_path / "q.txt", *kb)["ambiguous"]["share"] == 0.4

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from tokenizers import Tokenizer, models
+from tokenizers import Tokenizer, models, processors
 
 from kbqa.matching.matcher import Matcher
 from kbqa.matching.model_folder import MODEL_FORMAT, ModelFolder
@@ -20,6 +20,9 @@ LONG = Example(
     [(BOSS, BOSS, BORN)],
     [(BOSS,), (BORN, BOSS)],
 )
+WORDY = Example(
+    ("who", "was", "<e>"), [(plain_step("person who was the boss of place"),)], [(BORN,)]
+)
 SMALL = {"size": 8, "attention_size": 6, "hidden_size": 7, "quantize": False}
 VARIANTS = {
     "paper": ("paper", {}),
@@ -34,6 +37,10 @@ def started(request):
     preset, overrides = VARIANTS[request.param]
     words = ["[PAD]", "[UNK]", "[MASK]", "where", "who", "was", "born", "boss", "place", "person"]
     tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(words)}, unk_token="[UNK]"))
+    if preset == "transfer":  # a BERT's texts have an opening token, which matching skips
+        tokenizer.post_processor = processors.TemplateProcessing(
+            [{"ids": [0]}, {"seq": "A"}, {"ids": [0]}]
+        )
     vocabulary = Vocabulary(tokenizer, [BORN.freebase_key])
     shape = {"word_size": 12, "heads": 2, "inner_size": 16, "depth": 2}
     network = MHMN(load_settings(preset, SMALL | overrides), vocabulary, shape)
@@ -65,6 +72,11 @@ def test_the_export_and_a_reload_give_the_same_scores(started, tmp_path):
     encoded.score(paths)
     np.testing.assert_allclose(
         [encoded.scores[path].relation for path in paths], expected, atol=1e-4
+    )
+    encoded, paths = Matcher(model).encode(WORDY.pattern), [*WORDY.gold, *WORDY.wrong]
+    encoded.score(paths)  # a view that is longer than its pattern
+    np.testing.assert_allclose(
+        [encoded.scores[path].relation for path in paths], scores(*started, [WORDY])[0], atol=1e-4
     )
     reloaded = start_from_model(network.settings, ["a.new.relation"], model)
     np.testing.assert_allclose(scores(*reloaded, [LONG])[0], expected, atol=1e-5)

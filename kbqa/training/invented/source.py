@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
+from kbqa.evaluation.locating import Located
 from kbqa.linking.degrees import is_superlative
 from kbqa.linking.patterns import Span, pattern_of
 from kbqa.matching.views import MAX_STEPS
@@ -10,7 +11,6 @@ from kbqa.training.examples import Example, Mistakes, Source, misplaced_pattern
 from kbqa.training.invented.grammar import PERSON, Grammar, NameStock
 from kbqa.training.invented.phrases import Phrase
 from kbqa.training.invented.tables import Hop, Route, Spelling, Table, load_fields
-from kbqa.training.simplequestions import Located
 
 _PER_SPELLING = 12
 _MAX_WORDS = 22

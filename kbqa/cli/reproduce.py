@@ -1,0 +1,90 @@
+"""`kbqa reproduce`."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kbqa.cli.common import JsonOption, TerminalProgress, print_json, say, with_kb
+from kbqa.cli.evaluate import CandidatesOption
+from kbqa.errors import KBQAError
+from kbqa.kb.source import KBSource
+from kbqa.network.settings import parse_assignment
+from kbqa.reproducing.folder import RunFolder
+from kbqa.reproducing.variants import budget_settings, variant_settings
+
+_TO_TRAIN = ("keras", "gensim", "onnx", "safetensors")
+_Split = Annotated[Path | None, typer.Option(help="Default: the fetched SimpleQuestions split.")]
+
+
+@with_kb
+def reproduce(
+    source: KBSource,
+    out: Annotated[
+        Path, typer.Option(help="The folder for models, results and the report.")
+    ] = Path("reproduction"),
+    budget: Annotated[str, typer.Option(help="paper, reduced, or a TOML file.")] = "paper",
+    variant: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="One of the paper's, or NAME:SETTING=VALUE,... Default: the paper's six."
+        ),
+    ] = None,
+    train: _Split = None,
+    valid: _Split = None,
+    test: _Split = None,
+    pools: Annotated[
+        Path | None, typer.Option(help="Published test pools. Default: the subjects' relations.")
+    ] = None,
+    relations: Annotated[Path | None, typer.Option(help="The relation list of pools.")] = None,
+    vectors: Annotated[Path | None, typer.Option(help="Default: the fetched GloVe.")] = None,
+    candidates: CandidatesOption = None,
+    epochs: Annotated[int | None, typer.Option(help="At most, for each variant.")] = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", help="NAME=VALUE, for every variant.")
+    ] = None,
+    report_only: Annotated[
+        bool, typer.Option("--report-only", help="Write the report from the finished variants.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Run M-HMN's experiments, on FB2M unless --kb is given. Repeat the command to resume."""
+    for name in ("matplotlib", *(() if report_only else _TO_TRAIN)):
+        if find_spec(name) is None:
+            raise KBQAError(
+                f"Reproducing needs {name}, which is not installed. "
+                'In the project\'s folder, run: pip install ".[train]"'
+            )
+    from kbqa.fetching import fetched_file
+    from kbqa.reproducing.inputs import Inputs
+    from kbqa.reproducing.report import write_report
+    from kbqa.reproducing.running import run_variants
+
+    if report_only:
+        folder = RunFolder(out)
+    else:
+        overrides = dict(map(parse_assignment, assignments or ()))
+        overrides |= {} if epochs is None else {"epochs": epochs}
+        shared = budget_settings(budget, overrides)
+        variants = variant_settings(budget, overrides, variant or ())
+        train = train or fetched_file("train")
+        valid = valid or fetched_file("valid")
+        test = test or fetched_file("test")
+        vectors = vectors or (None if shared.pretrained else fetched_file("glove"))
+        progress = TerminalProgress()
+        index = (KBSource.of("fb2m") if source.bundled else source).open(progress)
+        inputs = Inputs(index, train, valid, test, vectors, pools, relations, candidates)
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        folder = run_variants(out, shared, variants, inputs, progress)
+
+    page, summary = write_report(folder)
+    if as_json:
+        print_json(summary, indent=2)
+        return
+    for name, figures in summary["variants"].items():
+        say(f"{name}: relation accuracy {figures['accuracy']:.4f}")
+    for claim in summary["claims"]:
+        say(f"{claim['claim']}: {claim['verdict']}")
+    say(f"Wrote {page}.")

@@ -1,0 +1,1 @@
+"""The experiments of M-HMN's paper: training its variants, measuring them, and the report."""
