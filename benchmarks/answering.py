@@ -87,7 +87,7 @@ def keras_milliseconds(qa: KBQA, questions: list[str]) -> list[float]:
             )
     on_pairs = OnPairs()
     on_pairs.compile(jit_compile=False)
-    milliseconds(lambda batch: on_pairs.predict(batch, verbose=0), batches[:10])  # traces the graph
+    milliseconds(lambda batch: on_pairs.predict(batch, verbose=0), batches)  # traces every shape
     return milliseconds(lambda batch: on_pairs.predict(batch, verbose=0), batches)
 
 

@@ -120,6 +120,7 @@ def _declined(
     if (
         not is_trusted
         and not is_named
+        and not (reason == "unexplained" and span and span[0] not in strangers)
         and (strangers or best.path_score.relation < 0)
         and not any(a.relation >= 0 for a in best.anchors)
     ):

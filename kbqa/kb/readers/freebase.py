@@ -1,10 +1,15 @@
 """Freebase's fact files (FB2M, FB5M) and name files."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
+from typing import TextIO
+
+import numpy as np
 
 from kbqa.errors import KBQAError
+from kbqa.kb.arrays import Ints
 from kbqa.kb.graph import Graph, SourceReport
 from kbqa.kb.readers.files import open_text, read_head
 from kbqa.kb.readers.options import ReadOptions
@@ -14,6 +19,8 @@ _PREFIX = re.compile(r"^<?(?:(?:https?://)?(?:www\.freebase\.com|rdf\.freebase\.
 _ESCAPE = re.compile(r'\\(["\\])')
 _NAME, _CASED_NAME = "type.object.name", "type.object.en_name"
 _ALIASES = ("common.topic.alias", "common.topic.en_alias")
+_BLOCK_CHARACTERS = 2**17
+_LINE_END = "\0"  # stands in for a line end, which `split` would drop
 
 
 def freebase_id(text: str) -> str:
@@ -33,44 +40,58 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     graph.reports.append(report)
 
 
-def _read_facts(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
-    # Runs 11 million times for FB2M, so each spelling of an id is normalised only once.
-    nodes: dict[str, int] = {}
-    relations: dict[str, int] = {}
-    extend = graph.facts.extend
+class _Numbering(dict[str, int]):
+    """Normalises each spelling of an id only once."""
 
-    def new_node(text: str) -> int:
-        nodes[text] = graph.entity(freebase_id(text))
-        return nodes[text]
+    def __init__(self, add: Callable[[str], int]) -> None:
+        self._add = add
 
-    number, line = 0, "\n"
-    for number, line in enumerate(lines, 1):
-        fields = line.split()
-        if len(fields) < 3 or "/" not in fields[-1][:-1]:
-            if not fields:
-                continue
-            cause = "is not subject, relation and objects" if "\n" in line else "is cut short"
+    def __missing__(self, spelling: str) -> int:
+        self[spelling] = number = self._add(freebase_id(spelling))
+        return number
+
+    def of(self, spellings: np.ndarray) -> Ints:
+        return np.fromiter(map(self.__getitem__, spellings.tolist()), np.int32, len(spellings))
+
+
+def _read_facts(text: TextIO, graph: Graph, report: SourceReport) -> None:
+    """FB2M has 11 million lines, so they are split and numbered a block at a time."""
+    nodes, relations = _Numbering(graph.entity), _Numbering(graph.relation)
+    count, ends_whole = 0, True
+    while block := text.read(_BLOCK_CHARACTERS) + text.readline():
+        ends_whole = block.endswith("\n")
+        marked = (block.removesuffix("\n") + "\n").replace("\n", f" {_LINE_END} ")
+        fields = np.array(marked.split(), object)
+        ends = np.flatnonzero(fields == np.array(_LINE_END, object))
+        sizes = np.diff(ends, prepend=-1) - 1
+        has_object = np.array(["/" in last[:-1] for last in fields[ends - 1].tolist()])
+        for bad in np.flatnonzero((sizes > 0) & ((sizes < 3) | ~has_object))[:1]:
+            line = "\t".join(fields[ends[bad] - sizes[bad] : ends[bad]])
+            is_cut = bad == len(ends) - 1 and not ends_whole
             raise KBQAError(
-                f"{report.file}, line {number}: {line.strip()[:80]!r} {cause}. "
+                f"{report.file}, line {count + bad + 1}: {line[:80]!r} "
+                f"{'is cut short' if is_cut else 'is not subject, relation and objects'}. "
                 "Correct the line, or download the file again."
             )
-        subject = nodes.get(fields[0])
-        if subject is None:
-            subject = new_node(fields[0])
-        relation = relations.get(fields[1])
-        if relation is None:
-            relation = relations[fields[1]] = graph.relation(freebase_id(fields[1]))
-        for text in fields[2:]:
-            target = nodes.get(text)
-            extend((subject, relation, new_node(text) if target is None else target))
+        starts, objects = (ends - sizes)[sizes > 0], sizes[sizes > 0] - 2
+        is_node = np.ones(len(fields), bool)
+        is_node[ends] = is_node[starts + 1] = False
+        numbers = np.zeros(len(fields), np.int32)
+        numbers[is_node] = nodes.of(fields[is_node])
+        is_node[starts] = False
+        leads = np.column_stack([numbers[starts], relations.of(fields[starts + 1])])
+        facts = np.column_stack([leads.repeat(objects, axis=0), numbers[is_node]])
+        graph.facts.frombytes(facts.tobytes())
+        count += len(ends)
     graph.freebase_relations.update(relations.values())
-    report.details["lines"] = number
-    if not line.endswith("\n"):
+    report.details["lines"] = count
+    if not ends_whole:
         report.notices.append("The last line has no line end: the file may be cut short.")
 
 
 def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
     names = incomplete = 0
+    predicate_id = cache(freebase_id)
     for number, line in enumerate(lines, 1):
         fields = line.strip().split("\t")
         if len(fields) < 3 or fields[2] == ".":
@@ -82,7 +103,7 @@ def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> Non
             incomplete += bool(fields[0])  # the published file has a few such lines
             continue
         node = graph.entity(freebase_id(fields[0]))
-        predicate, text = freebase_id(fields[1]), fields[2]
+        predicate, text = predicate_id(fields[1]), fields[2]
         if predicate == "type.object.type":
             graph.add_type(node, freebase_id(text))
         elif predicate in (_NAME, _CASED_NAME, *_ALIASES):
