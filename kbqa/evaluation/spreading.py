@@ -90,7 +90,7 @@ def _on_ray(
             f"No Ray cluster answers at {address}. Check it with `ray status`."
         ) from error
     try:
-        run = ray.remote(max_retries=_RETRIES)(_run_chunk)
+        run: Any = ray.remote(max_retries=_RETRIES)(_run_chunk)
         ahead = _CHUNKS_AHEAD_PER_CPU * max(1, ray.cluster_resources().get("CPU", 1))
         pending: deque[Any] = deque()
         for start in range(0, len(items), _CHUNK):
