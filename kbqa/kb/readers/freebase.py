@@ -1,15 +1,11 @@
 """Freebase's fact files (FB2M, FB5M) and name files."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import TextIO
-
-import numpy as np
 
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Ints
 from kbqa.kb.graph import Graph, SourceReport
 from kbqa.kb.readers.files import open_text, read_head
 from kbqa.kb.readers.options import ReadOptions
@@ -19,8 +15,6 @@ _PREFIX = re.compile(r"^<?(?:(?:https?://)?(?:www\.freebase\.com|rdf\.freebase\.
 _ESCAPE = re.compile(r'\\(["\\])')
 _NAME, _CASED_NAME = "type.object.name", "type.object.en_name"
 _ALIASES = ("common.topic.alias", "common.topic.en_alias")
-_BLOCK_CHARACTERS = 2**17
-_LINE_END = "\0"  # stands in for a line end, which `split` would drop
 
 
 def freebase_id(text: str) -> str:
@@ -36,57 +30,13 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     holds_names = read_head(path, options).lstrip().startswith("<")
     report = SourceReport(path.name, "freebase names" if holds_names else "freebase")
     with open_text(path, options) as lines:
-        (_read_names if holds_names else _read_facts)(lines, graph, report)
+        if holds_names:
+            _read_names(lines, graph, report)
+        else:
+            from kbqa.kb.readers.freebase_facts import read_facts  # answering needs no Arrow
+
+            read_facts(lines, graph, report)
     graph.reports.append(report)
-
-
-class _Numbering(dict[str, int]):
-    """Normalises each spelling of an id only once."""
-
-    def __init__(self, add: Callable[[str], int]) -> None:
-        self._add = add
-
-    def __missing__(self, spelling: str) -> int:
-        self[spelling] = number = self._add(freebase_id(spelling))
-        return number
-
-    def of(self, spellings: np.ndarray) -> Ints:
-        return np.fromiter(map(self.__getitem__, spellings.tolist()), np.int32, len(spellings))
-
-
-def _read_facts(text: TextIO, graph: Graph, report: SourceReport) -> None:
-    """FB2M has 11 million lines, so they are split and numbered a block at a time."""
-    nodes, relations = _Numbering(graph.entity), _Numbering(graph.relation)
-    count, ends_whole = 0, True
-    while block := text.read(_BLOCK_CHARACTERS) + text.readline():
-        ends_whole = block.endswith("\n")
-        marked = (block.removesuffix("\n") + "\n").replace("\n", f" {_LINE_END} ")
-        fields = np.array(marked.split(), object)
-        ends = np.flatnonzero(fields == np.array(_LINE_END, object))
-        sizes = np.diff(ends, prepend=-1) - 1
-        has_object = np.array(["/" in last[:-1] for last in fields[ends - 1].tolist()])
-        for bad in np.flatnonzero((sizes > 0) & ((sizes < 3) | ~has_object))[:1]:
-            line = "\t".join(fields[ends[bad] - sizes[bad] : ends[bad]])
-            is_cut = bad == len(ends) - 1 and not ends_whole
-            raise KBQAError(
-                f"{report.file}, line {count + bad + 1}: {line[:80]!r} "
-                f"{'is cut short' if is_cut else 'is not subject, relation and objects'}. "
-                "Correct the line, or download the file again."
-            )
-        starts, objects = (ends - sizes)[sizes > 0], sizes[sizes > 0] - 2
-        is_node = np.ones(len(fields), bool)
-        is_node[ends] = is_node[starts + 1] = False
-        numbers = np.zeros(len(fields), np.int32)
-        numbers[is_node] = nodes.of(fields[is_node])
-        is_node[starts] = False
-        leads = np.column_stack([numbers[starts], relations.of(fields[starts + 1])])
-        facts = np.column_stack([leads.repeat(objects, axis=0), numbers[is_node]])
-        graph.facts.frombytes(facts.tobytes())
-        count += len(ends)
-    graph.freebase_relations.update(relations.values())
-    report.details["lines"] = count
-    if not ends_whole:
-        report.notices.append("The last line has no line end: the file may be cut short.")
 
 
 def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
