@@ -20,10 +20,16 @@ _DENSE = ("projections", "attended", "widen", "narrow")
 _NORMS = ("attention_norm", "output_norm")
 
 
-def quantized(matrix: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray]:
-    """8-bit values and their scales, one for each line along `axis`."""
+def quantized(matrix: np.ndarray, axis: int, dither: bool) -> tuple[np.ndarray, np.ndarray]:
+    """8-bit values and their scales, one for each line along `axis`.
+
+    Weights that were read from 8 bits need `dither`. Tuning moves most of them by less than half
+    a step, which rounding to the nearest would undo.
+    """
     scales = np.maximum(np.abs(matrix).max(axis, keepdims=True), 1e-8) / 127
-    return np.round(matrix / scales).astype(np.int8), scales.squeeze(axis).astype(np.float32)
+    offsets = np.random.default_rng(0).uniform(0.001, 0.999, matrix.shape) if dither else 0.5
+    values = np.floor(matrix / scales + offsets)
+    return values.astype(np.int8), scales.squeeze(axis).astype(np.float32)
 
 
 class _Graph:
@@ -76,7 +82,9 @@ def write_bilstm(encoder: BiLSTMEncoder, path: Path) -> None:
     graph.save(states, kernel.shape[-1], encoder.size, path)
 
 
-def write_transformer(encoder: TransformerEncoder, quantize: bool, path: Path) -> None:
+def write_transformer(
+    encoder: TransformerEncoder, quantize: bool, dither: bool, path: Path
+) -> None:
     graph = _Graph()
 
     def dense(rows: str, layer: Any, name: str) -> str:
@@ -89,7 +97,7 @@ def write_transformer(encoder: TransformerEncoder, quantize: bool, path: Path) -
         # DynamicQuantizeMatMul has, moves MiniLM's states more than four times as far.
         height, width = kernel.shape
         block = math.gcd(height, _BLOCK)
-        kernel, scales = quantized(kernel.T.reshape(width, -1, block), 2)
+        kernel, scales = quantized(kernel.T.reshape(width, -1, block), 2, dither)
         return graph.apply(
             "MatMulNBits",
             rows,

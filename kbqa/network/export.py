@@ -19,17 +19,24 @@ from kbqa.network.steps import MATCHED_TOKENS, Steps
 _WEIGHTS = "weights.safetensors"
 
 
-def export_network(network: MHMN, vocabulary: Vocabulary, folder: Path) -> dict[str, Any]:
-    """Write the files, and return what the folder's manifest must hold to open them."""
+def export_network(
+    network: MHMN, vocabulary: Vocabulary, folder: Path, restored: bool = False
+) -> dict[str, Any]:
+    """Write the files, and return what the folder's manifest must hold to open them.
+
+    `restored` says that training started from an exported model.
+    """
     settings = network.settings
     vocabulary.tokenizer.save(folder / "tokenizer.json", pretty=False)
     (words,) = network.words.get_weights()
-    words, scales = quantized(words, 1) if settings.quantize else (words, np.ones(len(words), "f"))
+    scales = np.ones(len(words), "f")
+    if settings.quantize:
+        words, scales = quantized(words, 1, restored)
     np.save(folder / "words.npy", words)
     np.save(folder / "word_scales.npy", scales)
     if settings.pretrained:
-        write_transformer(network.encoder, settings.quantize, folder / "patterns.onnx")
-        write_transformer(network.view_encoder, settings.quantize, folder / "views.onnx")
+        write_transformer(network.encoder, settings.quantize, restored, folder / "patterns.onnx")
+        write_transformer(network.view_encoder, settings.quantize, restored, folder / "views.onnx")
     else:
         write_bilstm(network.encoder, folder / "patterns.onnx")
 

@@ -28,6 +28,11 @@ class RunState:
         """Counted from 1. The later of equal epochs has trained more."""
         return max(self.history, key=lambda e: (e["accuracy"], e["epoch"]))["epoch"]
 
+    @property
+    def epochs_without_gain(self) -> int:
+        scores = [figures["accuracy"] for figures in self.history]
+        return len(scores) - 1 - scores.index(max(scores)) if scores else 0
+
 
 class Checkpoints:
     """Kept in a folder beside the output, so that an earlier model there stays whole."""

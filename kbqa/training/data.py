@@ -56,6 +56,8 @@ def open_sources(
             from kbqa.training.answers import AnswerSource
 
             source = AnswerSource(path, open_index(), settings, progress)
+        if any(source.name == other.name for other in sources):  # as MetaQA's three files are
+            source.name = f"{path.parent.name}/{path.name}"
         progress.note(f"{source.name}: {source.size:,} usable questions.")
         sources.append(source)
     return sources

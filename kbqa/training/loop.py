@@ -42,9 +42,7 @@ def run_epochs(
         progress.note("There is no checkpoint, so training starts from the beginning.")
     state = state or RunState()
 
-    while state.epoch < epochs and not (
-        state.history and state.epoch - state.best_epoch >= max(patience, 1)
-    ):
+    while state.epoch < epochs and state.epochs_without_gain < max(patience, 1):
         saved = tick = time.monotonic()
         batches = task.batches(state)
         left = batches[state.batch :]

@@ -77,7 +77,7 @@ def train(
     examples = [example for examples in validation.values() for example in examples]
     with replacing(out) as draft:
         draft.mkdir()
-        manifest = export_network(network, vocabulary, draft)
+        manifest = export_network(network, vocabulary, draft, files.init is not None)
         MODEL_FORMAT.write_manifest(draft, manifest)
         record["export"] = _compare_export(task, examples, draft)
         if settings.loss == "hinge":
