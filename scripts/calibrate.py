@@ -32,6 +32,7 @@ Choice = tuple[list[Features], list[bool]]  # the options, and which are right
 Case = tuple[Pipeline, Question]
 FIXED = ("taught", "given", "least_filter", "chain_chance", "mention_margin")
 PULL = 1.0
+UNANSWERABLE_EVERY = 5
 
 
 def is_right(reading: Reading, question: Question, pipeline: Pipeline) -> bool:
@@ -54,9 +55,13 @@ def ranking_choices(cases: Sequence[Case]) -> Iterator[Choice]:
 
 def confidence_choices(cases: Sequence[Case]) -> Iterator[Choice]:
     """To answer or to decline, wherever that is for the confidence to say."""
-    for pipeline, question in cases:
+    for number, (pipeline, question) in enumerate(cases):
         analysis = pipeline.analyse(question.text)
         readings, search = analysis.readings, analysis.search
+        # Every SimpleQuestion has an answer, so some must lose theirs for declining to be learnt.
+        if question.subject and number % UNANSWERABLE_EVERY == 0:
+            gold = [(question.relation, False)]
+            readings = [r for r in readings if path_of(r.steps, pipeline.index) != gold]
         if readings and not readings[0].outcome.is_empty and not objection(readings, search):
             right = is_right(readings[0], question, pipeline)
             yield [evidence(readings, analysis.mentions, search), {}], [right, not right]

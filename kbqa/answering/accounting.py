@@ -26,6 +26,8 @@ def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout
     anchored = {position for anchor in reading.anchors for position in anchor.explains}
     words = question.words
     in_headers = {i for i, word in enumerate(question.stems) if word in stems} - anchored
+    repeats = _repeats(reading, question, layout, in_headers)
+    in_headers -= set(repeats.unused)
     operation, used = _operation(reading, words, cues, layout, in_headers)
     explained = anchored | in_headers | used
 
@@ -48,7 +50,33 @@ def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout
             i for i in left if i and words[i - 1] in _GROUPING and question.stems[i] in layout.stems
         ]
     said = sum(map(layout.words.weight, {question.stems[i] for i in in_headers}))
+    said += repeats.used
     return Account(operation, said, left, ignored)
+
+
+class _Repeats(NamedTuple):
+    used: int
+    unused: list[int]
+
+
+def _repeats(reading: Reading, question: Question, layout: Layout, said: set[int]) -> _Repeats:
+    """ "Her father's father" needs a step for each time that it says the header."""
+    words, stems = question.words, question.stems
+    again = [
+        i
+        for i in sorted(said)
+        for earlier in said
+        if earlier < i
+        and stems[earlier] == stems[i]
+        and words[earlier + 1 : i] in (["s"], ["of"], ["of", "the"])
+    ]
+    if not again:
+        return _Repeats(0, [])
+    ways = [
+        s.inverse for s in reading.all_steps if stems[again[0]] in layout.header_stems[s.relation]
+    ]
+    used = min(len(again), max(1, ways.count(True), ways.count(False)) - 1)
+    return _Repeats(used, again[used:])
 
 
 def _operation(
@@ -67,6 +95,8 @@ def _operation(
     last = reading.steps[-1] if reading.steps and not reading.steps[-1].inverse else None
     kind = index.relations[last.relation].kind if last else "link"
 
+    if any(anchor.kind == "choice" for anchor in reading.anchors):
+        return "list", set()
     if cues.verifies and 0 not in named:
         targets = sorted(f.anchor.span for f in reading.filters if not f.steps and f.anchor.span)
         between = set(range(targets[0][1], targets[-1][0])) if targets else set()

@@ -9,7 +9,7 @@ from kbqa.answering.reading import Anchor
 from kbqa.kb.schema import Relation
 from kbqa.kb.values import Quantity
 from kbqa.linking.cues import Comparison, Cues
-from kbqa.linking.degrees import WEAK_SUPERLATIVES, points_up
+from kbqa.linking.degrees import WEAK_SUPERLATIVES, measured_by, points_up
 from kbqa.linking.question import Question
 
 _FEW_TYPES = 12
@@ -37,31 +37,34 @@ def type_anchors(layout: Layout, named: dict[int, list[int]]) -> list[Anchor]:
 
 def extreme_anchors(layout: Layout, question: Question, cues: Cues) -> Iterator[Anchor]:
     for position in cues.superlatives[:_MOST_CUES]:
-        word, following = [*question.words[position : position + 2], ""][:2]
-        explains = frozenset(range(position, position + 1 + following.startswith("recent")))
-        features = {
-            "extreme": 1.0,
-            "weak_extreme": float(word in WEAK_SUPERLATIVES),
-            "extreme_in_header": float(question.stems[position] in layout.stems),
-        }
-        for number in layout.ordered:
-            relation = layout.index.relations[number]
-            up = points_up(word, following, relation)
-            wording = ("lowest", "highest", "earliest", "latest")[
-                up + 2 * (relation.kind != "number")
-            ]
-            values = layout.index.measures(number)[0]
-            yield Anchor(
-                "extreme",
-                (position, position),
-                values,
-                explains,
-                features,
-                None,
-                number,
-                wording,
-                up,
-            )
+        yield from extremes_at(position, layout, question)
+
+
+def extremes_at(position: int, layout: Layout, question: Question) -> Iterator[Anchor]:
+    word, following = [*question.words[position : position + 2], ""][:2]
+    explains = frozenset(range(position, position + 1 + following.startswith("recent")))
+    features = {
+        "extreme": 1.0,
+        "weak_extreme": float(word in WEAK_SUPERLATIVES),
+        "extreme_in_header": float(question.stems[position] in layout.stems),
+    }
+    for number in layout.ordered:
+        relation = layout.index.relations[number]
+        up = points_up(word, following, relation)
+        wording = ("lowest", "highest", "earliest", "latest")[up + 2 * (relation.kind != "number")]
+        values = layout.index.measures(number)[0]
+        yield Anchor(
+            "extreme",
+            (position, position),
+            values,
+            explains,
+            features,
+            None,
+            number,
+            wording,
+            up,
+            measured_by(word, following),
+        )
 
 
 def flag_anchors(layout: Layout, question: Question) -> Iterator[Anchor]:
@@ -111,6 +114,7 @@ def comparison_anchors(layout: Layout, question: Question, cues: Cues) -> Iterat
                 None,
                 number,
                 wording,
+                scale=measured_by(*comparison.degree),
             )
 
 

@@ -14,7 +14,7 @@ _PREPOSITIONS = word_set("with on in from by at for under")
 _COPIED = word_set(
     "partial slips corrected_real_word only_common_words further_steps whole_type "
     "other_header_words odd_target verdict_no no_match long_filters unasked_column "
-    "wrong_kind own_answer unnamed_whole untagged_part bare_equality "
+    "wrong_kind wrong_scale own_answer unnamed_whole untagged_part bare_equality "
     "suits_question_word value_nearness unnamed_answer half_said_headers"
 )
 

@@ -110,7 +110,7 @@ def _declined(
     reason, span, detail = objected if objected and not is_trusted else (None, None, "")
     held = held_relations(sample(best.anchor.nodes), index) if best.anchor.mention else []
     unsure = replace(result, status="unsure", reason=reason or "low_confidence")
-    if reason == "unknown_name":
+    if reason in ("unknown_name", "no_name"):
         return _no_entity(result, analysis, span)
     if reason == "not_comparable":
         return replace(unsure, message=detail)

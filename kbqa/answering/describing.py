@@ -105,6 +105,11 @@ def _edges(reading: Reading, index: Index) -> Iterator[tuple[int, Ints, Ints]]:
     if len(reading.steps) > 1 or reading.filters:
         levels = leading_to(index, levels, reading.steps)
     yield from along(levels, reading.steps)
+    for anchor in reading.anchors:
+        if anchor.rival is not None:
+            yield anchor.relation, *index.edges(anchor.rival, anchor.relation)
+        elif anchor.kind == "choice":
+            yield reading.anchor.relation, *index.edges(anchor.nodes, reading.anchor.relation)
     for condition in reading.filters:
         own = [*walk(index, condition.anchor.nodes, condition.steps)[:-1], levels[condition.level]]
         yield from along(leading_to(index, own, condition.steps), condition.steps)

@@ -39,7 +39,7 @@ def execute(index: Index, reading: Reading) -> Outcome:
         extreme = reading.anchor, 1
     conditions = [f for f in reading.filters if f.anchor.kind != "extreme"]
     # These have no steps: they are what a question asks to verify, or to choose between.
-    targets = [f for f in conditions if not f.steps]
+    targets = [f for f in conditions if not f.steps and f.anchor.kind != "choice"]
     allowed = [
         (f.level, walk(index, f.anchor.nodes, f.steps)[-1]) for f in conditions if f not in targets
     ]
@@ -70,6 +70,9 @@ def execute(index: Index, reading: Reading) -> Outcome:
         anchor, level = extreme
         last = max([level, *(own_level for own_level, _ in allowed)])
         rivals = leading_to(index, levels[level : last + 1], reading.steps[level:last])[0]
+        # Nothing is the larger of two if the other's value is missing.
+        if any(f.anchor.kind == "choice" and len(rivals) < len(f.anchor.nodes) for f in conditions):
+            return Outcome([*levels[:level], rivals[:0]], None, True)
         levels = go_on([*levels[:level], _extremes(index, rivals, anchor)])
 
     if targets and reading.operation != "verify":

@@ -15,6 +15,7 @@ from kbqa.linking.patterns import Span
 
 _TYPES_COMPARED = 20
 _CLEARLY_NEARER = 0.05
+_OTHER_SCALE, _DOUBTED = 0.9, -3.0
 _BETTER_KNOWN = math.log(1.15)
 
 
@@ -57,6 +58,8 @@ def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None
     ]
     if problems:
         return Objection("not_comparable", detail=problems[0])
+    if not (any(question.is_content) or best.anchor.explains or search.cues.operations):
+        return Objection("no_name")  # else a greeting would list a whole type
     if account.ignored and not best.taught:
         position = min(account.ignored)
         return Objection(
@@ -68,6 +71,8 @@ def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None
         span := _grouping(best, search) or _dropped_conjunct(best, account.left, search)
     ):
         return Objection("unexplained", span)
+    if best.features.get("wrong_scale", 0) > _OTHER_SCALE and best.path_score.relation < _DOUBTED:
+        return Objection("no_such_relation")  # "the tallest", where no column is a height
     if rivals(readings, search):
         return Objection("ambiguous", best.anchor.span)
     return None

@@ -1,12 +1,15 @@
 """Proposing readings: a scored path from one anchor, with the other anchors as filters."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 
 from kbqa.answering.anchors import comparison_anchors, extreme_anchors, flag_anchors, type_anchors
+from kbqa.answering.contrasts import Choice, choice_of, rival_anchors
 from kbqa.answering.joining import Joiner
 from kbqa.answering.layout import Layout
 from kbqa.answering.paraphrases import Paraphrases
-from kbqa.answering.reading import Anchor, Reading, Step
+from kbqa.answering.reading import Anchor, Filter, Reading, Step
 from kbqa.answering.routes import Route, next_routes, start
 from kbqa.linking.cues import Cues
 from kbqa.linking.linker import weighted
@@ -54,8 +57,13 @@ class Proposer:
 
     def readings(self, named: Sequence[Anchor]) -> list[Reading]:
         layout, question, cues = self.layout, self.question, self.cues
+        if choice := choice_of(named, layout, question, cues):
+            readings = self._choosing(choice)
+            if readings:
+                return readings
         anchors = [
             *named,
+            *rival_anchors(named, layout, question),
             *comparison_anchors(layout, question, cues),
             *extreme_anchors(layout, question, cues),
         ]
@@ -80,6 +88,18 @@ class Proposer:
             )
             for filters in self._joiner.filter_sets(route)
         ]
+
+    def _choosing(self, choice: Choice) -> list[Reading]:
+        """Only the column is open. The network reads it from the question as a plain extreme."""
+        pattern = self._matcher.encode(pattern_of(choice.words, (choice.position,) * 2))
+        readings = []
+        for anchor in choice.extremes:
+            self.patterns[anchor.span] = pattern
+            route = start(self.layout, anchor).extended(Step(anchor.relation, True))
+            if anchor.relation in self.layout.index.relations_of(choice.among.nodes):
+                (reading,) = self.readings_of(route)
+                readings.append(replace(reading, filters=(Filter(choice.among, (), 1),)))
+        return readings
 
     def _rescore_as_lists(self) -> None:
         """ "How many people work there" fits a stored number, and so the network doubts the
@@ -164,7 +184,12 @@ class Proposer:
             for i, (rank, route) in enumerate(ranked[:_KEPT_PER_SPAN])
             if rank > least or i < 3
         ]
-        if self.layout.index.is_freebase or any(len(route.ends) for route in kept):
+        if self.layout.index.is_freebase:
+            return kept
+        # The rows that hold a value are always a reading, however strange its column's header.
+        plain = (r for _, r in ranked if r.anchor.kind == "value" and len(r.steps) == 1)
+        kept += [route for route in islice(plain, 1) if route not in kept]
+        if any(len(route.ends) for route in kept):
             return kept
         return kept + [route for _, route in ranked if len(route.ends)][:1]
 

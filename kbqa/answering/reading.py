@@ -1,5 +1,6 @@
 """A reading: one interpretation of a question, as a small typed query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,7 @@ from kbqa.linking.patterns import Span
 from kbqa.matching.matcher import PathScore
 from kbqa.matching.views import PathViews
 
-AnchorKind = Literal["entity", "value", "type", "comparison", "extreme", "flag"]
+AnchorKind = Literal["entity", "value", "type", "comparison", "extreme", "flag", "choice"]
 Operation = Literal["list", "count", "sum", "average", "verify"]
 
 
@@ -32,6 +33,8 @@ class Anchor:
     relation: int = -1
     wording: str = ""  # a type's label, or a condition such as "over 400"
     largest: bool = False  # for an extreme
+    scale: Sequence[str] = ()  # nouns for what its degree word compares, such as "height"
+    rival: Ints | None = None  # the entity whose value a comparison is with
 
 
 class Filter(NamedTuple):

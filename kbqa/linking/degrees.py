@@ -12,6 +12,10 @@ _LOW = word_set(
     "clos young new earli soon slow quiet brief tight scarc rar flat faint dim easi mild soft dri "
     "skinni fresh simpl gentl lean spars empti chilli dark"
 )
+_HIGH = word_set(
+    "long tall big old eld heavi wid deep dear rich strong hot warm farth furth pricey prici "
+    "costli thick steep loud bright hard tough busi broad"
+)
 _LATE = word_set("young new lat fresh short brief high larg great bigg furth farth recent")
 _QUICK = word_set("fast quick speedi swift")
 _BEST = word_set("best top better")
@@ -27,6 +31,18 @@ WEAK_SUPERLATIVES = word_set("first last top peak bottom best max min maximum mi
 _SUPERLATIVES = WEAK_SUPERLATIVES | word_set("most least worst")
 _NEGATIVE_QUALITIES = word_set("affordable inexpensive recent recently junior compact economical")
 _RANKS = word_set("rank ranking position place placing seed handicap standing")
+_SCALES = {
+    "tall": "height",
+    "heavi light": "weight mass load",
+    "old eld young": "age date",
+    "new earli lat recent recently soon": "date time",
+    "long short": "length duration runtime distance height pages time",
+    "cheap dear prici costli expensive affordable": "price cost fee rent",
+    "fast quick slow": "speed duration time",
+    "deep shallow": "depth",
+    "wid broad narrow": "width",
+    "hot warm cold cool": "temperature",
+}
 _TIMES = word_set(
     "time duration minutes mins min seconds secs sec s ms hours hrs days weeks latency lap wait"
 )
@@ -43,6 +59,20 @@ def is_comparative(word: str) -> bool:
     if word in ("more", "less", "worse"):
         return True
     return len(word) > 4 and word.endswith("er") and word not in ("other", "rather")
+
+
+def superlative_of(word: str) -> str | None:
+    """Of a comparative that is surely one: "manager" and "water" end in -er too."""
+    stem = word.removesuffix("er")
+    if stem != word and any(stem in stems for stems in (_LOW, _HIGH, _LATE, _QUICK)):
+        return stem + "est"
+    return {"more": "most", "less": "least", "better": "best", "worse": "worst"}.get(word)
+
+
+def measured_by(word: str, following: str) -> list[str]:
+    """What a degree word compares. None are given for "most" or "largest", which suit anything."""
+    stem = following if word in _LEAST | _MOST else word.removesuffix("est").removesuffix("er")
+    return next((nouns.split() for stems, nouns in _SCALES.items() if stem in stems.split()), [])
 
 
 def points_up(word: str, following: str, relation: Relation) -> bool:

@@ -22,8 +22,8 @@ FUNCTION_WORDS = AUXILIARIES | word_set(
     "each every both either other others else another one ones anyone anybody anything someone "
     "somebody something everyone everything many much please tell show give list find name names "
     "named know like want need look see let say says hey hi hello thanks just exactly again now "
-    "currently really may might must shall across among within together same mr mrs ms dr miss "
-    "prof sir thing things kind sort type called listed recorded"
+    "ever currently really may might must shall across among within together same mr mrs ms dr "
+    "miss prof sir thing things kind sort type called listed recorded"
 )
 _ENDINGS = ("ation", "ment", "ing", "ion", "ed", "er", "or", "e")
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}

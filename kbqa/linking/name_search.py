@@ -11,7 +11,7 @@ from kbqa.kb.names import Names
 from kbqa.linking.lexicon import FUNCTION_WORDS
 from kbqa.linking.mentions import Fit
 from kbqa.linking.patterns import Span
-from kbqa.linking.spelling import inflections, near_words, place_names
+from kbqa.linking.spelling import fuller_names, inflections, near_words
 
 _MOST_HOLDERS = 60  # words that more names share single none of them out
 _MOST_POSTINGS = 20_000
@@ -75,7 +75,7 @@ def loose_matches(
 
 def _holders(word: str, names: Names, correct: bool) -> Ints:
     forms = [form for form in (word, *inflections(word)) if form in names.words]
-    forms += [form for form in place_names(word) if form in names.names]
+    forms += [form for form in fuller_names(word) if form in names.names]
     if correct and word not in names.words:
         forms += near_words(word, names.words)
     lists = [names.holding(form) for form in forms]
@@ -107,8 +107,13 @@ def _align(words: Sequence[str], span: Span, name: str) -> Match | None:
     whole = "".join(parts)
     digits = [part for part in parts if not part.isalpha()]
     spare = len(parts) + 1 - (span[1] - span[0])
-    if name in place_names(words[span[0]]):
+    if name in fuller_names(words[span[0]]):
         return Match((span[0], span[0] + 1), name, "inflected")
+    # "Comedies" is more slips from "comedy" than so short a name is allowed.
+    if list(words[span[0] : span[1] - 1]) == parts[:-1] and parts[-1] in inflections(
+        words[span[1] - 1]
+    ):
+        return Match(span, name, "inflected")
     best: tuple[int, Span] | None = None
     for start in range(max(0, span[0] - spare), span[0] + 1):
         for end in range(span[1], min(len(words), span[1] + spare - (span[0] - start)) + 1):
@@ -122,7 +127,7 @@ def _align(words: Sequence[str], span: Span, name: str) -> Match | None:
         said = words[start:end]
         inflected = said[:-1] == parts[:-1] and parts[-1] in (
             *inflections(said[-1]),
-            *place_names(said[-1]),
+            *fuller_names(said[-1]),
         )
         if not slips or inflected:
             return Match((start, end), name, "inflected")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from kbqa.errors import KBQAError
-from kbqa.linking.lexicon import FUNCTION_WORDS
+from kbqa.linking.lexicon import FUNCTION_WORDS, word_set
 from kbqa.linking.patterns import Span
 from kbqa.text import split_words
 
@@ -12,6 +12,7 @@ MAX_CHARACTERS = 500
 MAX_WORDS = 60
 _TAG_LIMIT = 5.0
 _CAPITAL_EVIDENCE = 1.5
+_BESIDE_MODAL = word_set("i we you he she they it who that which where when how be have not")
 
 
 class Headers(Protocol):
@@ -42,8 +43,8 @@ class Question:
             for i, word in enumerate(typed)
         ]
         self.is_content = [
-            word not in FUNCTION_WORDS or capital
-            for word, capital in zip(self.words, self.capitalised, strict=True)
+            word not in FUNCTION_WORDS or self.capitalised[i] or _is_month(self.words, i)
+            for i, word in enumerate(self.words)
         ]
         self.tags = [
             max(-_TAG_LIMIT, min(_TAG_LIMIT, tag)) + _CAPITAL_EVIDENCE * capital
@@ -62,6 +63,12 @@ class Question:
     def span_at(self, start: int, end: int) -> Span | None:
         inside = [i for i, word in enumerate(self.places) if word.start < end and start < word.end]
         return (inside[0], inside[-1] + 1) if inside else None
+
+
+def _is_month(words: Sequence[str], position: int) -> bool:
+    """ "May" is a verb only beside a pronoun or an auxiliary."""
+    beside = {*words[max(0, position - 1) : position], *words[position + 1 : position + 2]}
+    return words[position] == "may" and beside.isdisjoint(_BESIDE_MODAL)
 
 
 def check_question(text: str) -> None:

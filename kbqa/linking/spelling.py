@@ -3,17 +3,31 @@
 from collections.abc import Container
 from string import ascii_lowercase
 
-from kbqa.linking.lexicon import singulars
+from kbqa.linking.lexicon import singulars, word_set
 
 _SHORTEST_CORRECTED = 4
 _LONGEST_CORRECTED = 24
+_CALENDAR = word_set(
+    "january february march april june july august september october november december "
+    "monday tuesday wednesday thursday friday saturday sunday"
+)
+_CALENDAR_FORMS = {
+    form: [other for other in (name, name[:3], name[:4]) if other != form]
+    for name in _CALENDAR
+    for form in (name, name[:3], name[:4])
+}
 
 
 def inflections(word: str) -> list[str]:
     return singulars(word) or [word + "s", word + "es", word[:-1] + "ies"]
 
 
-def place_names(word: str) -> list[str]:
+def fuller_names(word: str) -> list[str]:
+    """Whole names that this one word may stand for."""
+    return [*_place_names(word), *_CALENDAR_FORMS.get(word, ())]
+
+
+def _place_names(word: str) -> list[str]:
     """What an adjective such as "Italian" or "Japanese" may be made from."""
     roots = [
         word.removesuffix(end) for end in ("ian", "ean", "an", "ese", "i") if word.endswith(end)

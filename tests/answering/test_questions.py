@@ -38,6 +38,11 @@ def labels(result):
         ("who has a salary under 45k?", {"Sam Porter", "Sam Whitlock"}),
         ("who has a salary between 45000 and 55000?", {"Ada Okafor", "Tomas Novak"}),
         ("who started after 2021?", {"José Marín", "Sam Porter"}),
+        ("whose manager is Omar Haddad?", {"Priya Raman", "José Marín", "Sam Whitlock"}),
+        ("who earns more, Ada or Tomas?", {"Ada Okafor"}),
+        ("who started earlier, Ada, Priya or Tomas?", {"Priya Raman"}),
+        ("who earns more than Priya Raman?", {"Grace Liu", "Omar Haddad"}),
+        ("does Tomas have a higher salary than Ada?", {"no"}),
         ("what is the total salary in London?", {"230000"}),
         ("what is the average salary in Marketing?", {"41500"}),
     ],
@@ -68,6 +73,15 @@ def test_a_table_is_answered(staff_qa, question, expected):
         ("what is Ada Okafor's salary and city?", "unsure", "unexplained"),
         ("does everyone in Legal speak French?", "unsure", "unexplained"),
         ("who in Legal started last year?", "unsure", "unexplained"),
+        ("who earns more, Ada or José?", "no_relation", "not_recorded"),
+        ("who earns more, Sam or Ada?", "unsure", "unexplained"),
+        ("who earns more than Ada Smith?", "no_entity", "unknown_name"),
+        ("who is taller, Ada or Grace?", "no_relation", "no_such_relation"),
+        ("who is Ada's manager's manager?", "no_relation", "not_recorded"),
+        ("whose manager is Priya Raman?", "no_relation", "no_match"),
+        ("who is the manager of Grace Liu?", "no_relation", "not_recorded"),
+        ("who is Grace Liu's manager?", "no_relation", "not_recorded"),
+        ("hello there", "no_entity", "no_name"),
         ("???", "no_entity", "no_name"),
     ],
 )
@@ -212,3 +226,23 @@ def test_a_named_type_narrows_a_shared_property():
 def test_mixed_currencies_are_not_added():
     qa = KBQA.from_records([{"name": "Pen", "price": "$5"}, {"name": "Ink", "price": "€7"}])
     assert qa.ask("what is the total price?").reason == "not_comparable"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("which comedies did Mira Voss direct?", {"Salt Air"}),
+        ("which plays opened in Feb?", {"Salt Air"}),
+        ("which plays opened in may", {"Low Tide", "Night Ferry"}),
+        ("how many plays are at the Corn Hall?", {"2"}),
+    ],
+)
+def test_a_value_is_found_in_its_usual_forms(question, expected):
+    header = ("play", "play type", "director", "opening month", "venue")
+    rows = [
+        ("Salt Air", "comedy", "Mira Voss", "February", "Corn Hall"),
+        ("Low Tide", "tragedy", "Mira Voss", "May", "Old Mill"),
+        ("Night Ferry", "comedy", "Ken Adair", "May", "Corn Hall"),
+    ]
+    result = KBQA.from_records([dict(zip(header, row, strict=True)) for row in rows]).ask(question)
+    assert labels(result) == expected, (result.query, result.message)
