@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from kbqa.answering.corrections import Correction, Corrections
 from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, pick
 from kbqa.answering.describing import answers_of
 from kbqa.answering.explaining import explain
-from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.result import Result
 from kbqa.answering.teaching import correction_for, reading_for
 from kbqa.errors import KBQAError
@@ -29,13 +29,21 @@ from kbqa.matching.views import MAX_STEPS, written_path
 from kbqa.progress import Progress
 
 Record = Mapping[str, Any]
+# Takes a result, its analysis, the pipeline, the threshold and the chosen reading, if any.
+Guesser = Callable[[Result, Analysis, Pipeline, float, int | None], Result]
 
 
 class KBQA:
     """Answers questions from one KB. Threads may share it. Make one with `open` or `from_*`."""
 
-    def __init__(self, pipeline: Pipeline, name: str, min_confidence: float | None = None) -> None:
-        self._pipeline, self.name = pipeline, name
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        name: str,
+        min_confidence: float | None = None,
+        guesser: Guesser | None = None,
+    ) -> None:
+        self._pipeline, self.name, self._guesser = pipeline, name, guesser
         self.min_confidence = _threshold(min_confidence, DEFAULT_MIN_CONFIDENCE)
 
     @classmethod
@@ -47,9 +55,14 @@ class KBQA:
         options: ReadOptions | None = None,
         min_confidence: float | None = None,
         linker: Linker | None = None,
+        links: PathLike | None = None,
     ) -> "KBQA":
-        """`kb` is an index folder, a file or several files; without it, the world KB."""
-        return open_source(KBSource.of(kb, options), load_matcher(model), min_confidence, linker)
+        """`kb` is an index folder, a file or several files; without it, the world KB.
+
+        `links` is a link model's folder. With it, a missing fact gets guesses.
+        """
+        source, guesser = KBSource.of(kb, options), load_guesser(links)
+        return open_source(source, load_matcher(model), min_confidence, linker, guesser=guesser)
 
     @classmethod
     def from_triples(
@@ -87,7 +100,11 @@ class KBQA:
     ) -> Result:
         """`reading` is the number of one of an earlier result's alternatives."""
         threshold = _threshold(min_confidence, self.min_confidence)
-        return decide(self._pipeline.analyse(question), self._pipeline, threshold, reading)
+        analysis = self._pipeline.analyse(question)
+        result = decide(analysis, self._pipeline, threshold, reading)
+        if self._guesser is None:
+            return result
+        return self._guesser(result, analysis, self._pipeline, threshold, reading)
 
     def ask_many(
         self, questions: Iterable[str], min_confidence: float | None = None
@@ -98,7 +115,13 @@ class KBQA:
 
     def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
         """The result, with its candidates, the attention heat map and the views' weights."""
-        return explain(self._pipeline, question, reading, self.min_confidence)
+        explanation = explain(self._pipeline, question, reading, self.min_confidence)
+        if self._guesser is not None and explanation["result"]["status"] != "answered":
+            result = self.ask(question, reading=reading).to_dict()
+            if result["path"] != explanation["result"]["path"]:  # these were of another reading
+                explanation |= {"attention": None, "views": []}
+            explanation["result"] = result
+        return explanation
 
     def score_relations(self, pattern: str, relations: Iterable[str]) -> list[float]:
         """A logit for each. `<e>` marks the entity, `..` joins a chain and `^` reverses a step."""
@@ -158,6 +181,14 @@ def load_matcher(model: PathLike | None) -> Matcher:
     return Matcher(ModelFolder(None if model is None else Path(model).expanduser()))
 
 
+def load_guesser(links: PathLike | None) -> Guesser | None:
+    if links is None:
+        return None
+    from kbqa.links.guessing import LinkGuesser  # it builds on this package
+
+    return LinkGuesser(links).fill
+
+
 def corrections_of(source: KBSource) -> Corrections:
     return Corrections(data_folder() / "corrections" / f"{source.identity}.json", source.name)
 
@@ -168,9 +199,10 @@ def open_source(
     min_confidence: float | None = None,
     linker: Linker | None = None,
     progress: Progress | None = None,
+    guesser: Guesser | None = None,
 ) -> KBQA:
     pipeline = Pipeline(source.open(progress), matcher, corrections_of(source), linker)
-    return KBQA(pipeline, source.name, min_confidence)
+    return KBQA(pipeline, source.name, min_confidence, guesser)
 
 
 def pipeline_of(qa: KBQA) -> Pipeline:

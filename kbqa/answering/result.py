@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 MAX_ANSWERS = 1000
 MAX_FACTS = 1000
+MAX_GUESSES = 10
 
 Status = Literal["answered", "unsure", "no_entity", "no_relation"]
 Reason = Literal[
@@ -24,9 +25,11 @@ class Answer(NamedTuple):
     id: str
     label: str
     is_entity: bool = False
+    score: float | None = None  # of a guess
 
     def to_dict(self) -> dict[str, Any]:
-        return {"id": self.id, "label": self.label}
+        scored = {} if self.score is None else {"score": self.score}
+        return {"id": self.id, "label": self.label, **scored}
 
 
 class Subject(NamedTuple):
@@ -94,7 +97,7 @@ class Result:
     labels: dict[str, str] = field(default_factory=dict)  # of the entities and relations in `facts`
     alternatives: list[Alternative] = field(default_factory=list)
     reason: Reason | None = None
-    message: str = ""  # why it declined
+    message: str = ""  # why it declined, or guessed
     suggestions: list[str] = field(default_factory=list)
     source: str = "kb"
 

@@ -11,6 +11,7 @@ from kbqa.cli.evaluate import evaluate, evaluate_relations
 from kbqa.cli.fetch import fetch
 from kbqa.cli.index import index
 from kbqa.cli.info import info
+from kbqa.cli.links import links
 from kbqa.cli.reproduce import reproduce
 from kbqa.cli.serve import serve
 from kbqa.cli.teach import teach
@@ -36,6 +37,7 @@ for command in (
     fetch,
 ):
     app.command()(command)
+app.add_typer(links, name="links")
 
 
 def main(arguments: list[str] | None = None) -> None:

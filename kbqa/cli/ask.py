@@ -6,19 +6,19 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.api import KBQA
+from kbqa.answering.api import KBQA, load_guesser, load_matcher, open_source
 from kbqa.answering.result import Result
 from kbqa.cli.common import (
     JsonOption,
     MinConfidenceOption,
     ModelOption,
     TerminalProgress,
-    open_qa,
     print_json,
     say,
     with_kb,
 )
 from kbqa.cli.evaluate import RayOption
+from kbqa.cli.links import LinksOption
 from kbqa.errors import KBQAError
 from kbqa.kb.readers import ReadOptions
 from kbqa.kb.readers.files import open_text
@@ -34,6 +34,7 @@ def ask(
     question: Annotated[str | None, typer.Argument(help="Without one, a prompt opens.")] = None,
     file: Annotated[Path | None, typer.Option(help="A file with one question a line.")] = None,
     model: ModelOption = None,
+    links: LinksOption = None,
     min_confidence: MinConfidenceOption = None,
     reading: Annotated[int | None, typer.Option(help="Answer with this other reading.")] = None,
     ray: RayOption = None,
@@ -44,7 +45,10 @@ def ask(
         raise KBQAError("There is both a question and --file. Give one of them.")
     if question is not None:
         check_question(question)
-    qa = open_qa(source, model, min_confidence)
+    if links is not None and ray is not None:
+        raise KBQAError("Ray's workers do not load link models. Leave out --links or --ray.")
+    guesser, progress = load_guesser(links), TerminalProgress()
+    qa = open_source(source, load_matcher(model), min_confidence, None, progress, guesser)
     if question is not None:
         _show(qa.ask(question, reading=reading), as_json)
     elif file is None:
@@ -56,9 +60,7 @@ def ask(
             lines = [line.rstrip("\n") for line in text]
         results = spread(_ask_line, qa, lines, ray)
         for result in (
-            TerminalProgress().track(results, "Answering", len(lines))
-            if not sys.stdout.isatty()
-            else results
+            progress.track(results, "Answering", len(lines)) if not sys.stdout.isatty() else results
         ):
             if not as_json:
                 say(f"> {result.question}")
@@ -99,6 +101,10 @@ def _show(result: Result, as_json: bool) -> None:
                 "Did you mean" if result.reason in ("unknown_name", "ambiguous") else "The KB holds"
             )
             say(f"  {lead}: {'; '.join(result.suggestions)}")
+    elif result.source == "predicted":
+        say(f"{result.message}\nPREDICTED: a model's guesses, not facts in the KB.")
+        say("\n".join(f"  {a.score:>4.0%}  {a.label}?" for a in result.answers))
+        return
     else:
         say("\n".join(answer.label for answer in result.answers))
         if result.truncated:

@@ -8,7 +8,7 @@ from typing import Any
 
 from flask import current_app, g
 
-from kbqa.answering.api import KBQA, open_source, pipeline_of
+from kbqa.answering.api import KBQA, Guesser, open_source, pipeline_of
 from kbqa.answering.browsing import example_questions
 from kbqa.errors import KBQAError
 from kbqa.kb.index import Index
@@ -41,9 +41,10 @@ class LiveKB:
         min_confidence: float | None = None,
         poll_seconds: float = 1.0,
         progress: Progress | None = None,
+        guesser: Guesser | None = None,
     ) -> None:
         self.source, self._matcher, self._min_confidence = source, matcher, min_confidence
-        self._poll_seconds, self._progress = poll_seconds, progress
+        self._poll_seconds, self._progress, self._guesser = poll_seconds, progress, guesser
         self.snapshot = self._load(source.fingerprint())
         self.problem: str | None = None
         self._seen = self._tried = self.snapshot.fingerprint
@@ -98,7 +99,9 @@ class LiveKB:
             self.poll()
 
     def _load(self, fingerprint: str) -> Snapshot:
-        qa = open_source(self.source, self._matcher, self._min_confidence, progress=self._progress)
+        qa = open_source(
+            self.source, self._matcher, self._min_confidence, None, self._progress, self._guesser
+        )
         if self.source.is_index:
             date = datetime.fromisoformat(qa.info()["built"])
         else:

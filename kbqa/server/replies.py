@@ -52,6 +52,10 @@ class Node(Reply):
     label = _text()
 
 
+class Answer(Node):
+    score = fields.Float(metadata={"description": "Only of a guess: its share, from 0 to 1."})
+
+
 class Subject(Node):
     span = _list(_whole(), "Start and end in the question, in Unicode code points.")
 
@@ -80,9 +84,9 @@ class Alternative(Reply):
 class Result(Reply):
     question = _text()
     status = _text(validate=validate.OneOf(get_args(result.Status)))
-    source = _text("`kb` for an answer that the KB's facts give.")
+    source = _text("`kb` for an answer that the KB's facts give; `predicted` for guesses.")
     confidence = _number("From 0 to 1.")
-    answers = _list(Node, f"Empty unless `answered`. At most {result.MAX_ANSWERS}.")
+    answers = _list(Answer, f"Empty unless `answered`. At most {result.MAX_ANSWERS}.")
     total = _whole("The number of answers, also where the list is cut.")
     truncated = _flag()
     subject = _one(Subject, allow_none=True)

@@ -14,9 +14,13 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 def answers_csv(result: Result) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(["answer", "id", "question", "reading", "confidence", "total answers"])
+    header = ["answer", "id", "question", "reading", "confidence", "total answers"]
+    is_guess = result.source != "kb"  # a saved guess must not pass for a fact
+    writer.writerow([*header, "source", "score"] if is_guess else header)
     shared = (result.question, result.query, str(result.confidence), str(result.total))
-    writer.writerows(map(as_text, (a.label, a.id, *shared)) for a in result.answers)
+    for answer in result.answers:
+        marks = (result.source, str(answer.score)) if is_guess else ()
+        writer.writerow(map(as_text, (answer.label, answer.id, *shared, *marks)))
     return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel guesses wrong
 
 
