@@ -36,4 +36,4 @@ def milliseconds(job: Callable[[Item], object], items: Iterable[Item]) -> list[f
 
 
 def compare(name: str, own: float, baseline: float, unit: str) -> None:
-    print(f"{name}: {own:.3g} / {baseline:.3g} {unit} = {own / baseline:.2f}", flush=True)
+    print(f"{name}: {own:.4g} / {baseline:.4g} {unit} = {own / baseline:.2f}", flush=True)

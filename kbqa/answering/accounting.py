@@ -10,6 +10,8 @@ from kbqa.linking.lexicon import stem
 from kbqa.linking.question import Question
 
 _GROUPING = ("by", "per", "each")
+_SHARES = ("percentage", "ratio")
+_SHARE_STEMS = {stem(word) for word in (*_SHARES, "percent", "pct", "rate", "share")}
 _NUMBER_STEMS = {"numb", "no", "num", "nr", "id", "count"}
 
 
@@ -30,6 +32,8 @@ def account_for(reading: Reading, question: Question, cues: Cues, layout: Layout
     in_headers -= set(repeats.unused)
     operation, used = _operation(reading, words, cues, layout, in_headers)
     explained = anchored | in_headers | used
+    if reading.steps and layout.header_stems.get(reading.steps[-1].relation, set()) & _SHARE_STEMS:
+        explained |= {i for i, word in enumerate(words) if word in _SHARES}  # a stored one
 
     demanded = [
         *cues.unsupported,

@@ -72,7 +72,8 @@ def flag_anchors(layout: Layout, question: Question) -> Iterator[Anchor]:
     for number in layout.flags:
         header = layout.header_stems[number]
         said = frozenset(i for i, word in enumerate(question.stems) if word in header)
-        if said and 2 * len(said) >= len(header):
+        # Half is not enough: "safe for cats" does not ask for `toxic to cats`.
+        if 2 * len(said) > len(header):
             values, numbers = layout.index.measures(number)
             span = (min(said), min(said) + 1)
             yield Anchor(

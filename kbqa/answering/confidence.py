@@ -73,7 +73,12 @@ def evidence(
         if is_list
         and (i + 1 in nouns or _PREPOSITIONS.intersection(question.words[max(0, i - 2) : i]))
     ]
+    # "What colour is her car" says the header `car`, and asks for something else.
+    head = question.is_content.index(True) if left else -1
+    asks_other = head in left and not is_list and best.features["header_words"] > 0
+    asks_other &= question.words[0] in ("what", "whats", "which")
     return {name: best.features.get(name, 0.0) for name in _COPIED} | {
+        "other_head": strangeness[head] if asks_other else 0.0,
         "bias": 1.0,
         "relation": min(best.path_score.relation, 5.0),
         "unsupported_relation": min(best.path_score.relation, 0.0)

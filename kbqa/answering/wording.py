@@ -5,6 +5,7 @@ from kbqa.answering.reading import Anchor, Reading
 
 _UNRELATED = 0.25  # the cosine of words that have nothing in common
 _PLACING = ("in", "from", "with", "on", "at")
+_AGE_STEMS = {"age", "birth", "born"}
 _SAME_SCALE = 0.55
 
 
@@ -71,7 +72,9 @@ def _scale_misfit(anchor: Anchor, search: Proposer) -> float:
     if not anchor.scale or layout.header_stems[anchor.relation].intersection(search.question.stems):
         return 0.0
     if layout.index.relations[anchor.relation].kind != "number":
-        return float("date" not in anchor.scale)
+        ages = [r for r in layout.ordered if layout.header_stems[r] & _AGE_STEMS]
+        is_other_date = "age" in anchor.scale and bool(ages) and anchor.relation not in ages
+        return float("date" not in anchor.scale or is_other_date)
     header = layout.views(anchor.relation, False, -1).name
     nearness = search.paraphrases.nearness(anchor.scale, [header])
     return min(1.0, max(0.0, (_SAME_SCALE - nearness) / (_SAME_SCALE - _UNRELATED)))

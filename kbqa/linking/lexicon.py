@@ -13,18 +13,20 @@ NEGATIONS = word_set(
     "isnt arent wasnt werent hasnt havent hadnt cant wont lack lacks lacking "
     "outside besides apart unlike"
 )
+TITLES = word_set("mr mrs ms dr miss prof sir")
 # Words that build a question, and say nothing about what it asks for.
-FUNCTION_WORDS = AUXILIARIES | word_set(
-    "a an the this that these those there here it its he she they them him his her their theirs "
-    "i me my we us our you your s t d ll ve re m who whom whose what whats whos which when where "
+_BUILDING_WORDS = word_set(
+    "a an the this that these those there here it its he she they them him his her their theirs i "
+    "me my we us our you your s t d ll ve re m who whom whose what whats whos which when where "
     "wheres why how of in on at to for from by with about as into onto out up off per via and or "
     "but if so than then also too be been being get gets got getting go goes going any all some "
     "each every both either other others else another one ones anyone anybody anything someone "
     "somebody something everyone everything many much please tell show give list find name names "
     "named know like want need look see let say says hey hi hello thanks just exactly again now "
-    "ever currently really may might must shall across among within together same mr mrs ms dr "
-    "miss prof sir thing things kind sort type called listed recorded"
+    "ever currently really may might must shall across among within together same thing things "
+    "kind sort type called listed recorded"
 )
+FUNCTION_WORDS = AUXILIARIES | TITLES | _BUILDING_WORDS
 _ENDINGS = ("ation", "ment", "ing", "ion", "ed", "er", "or", "e")
 _IRREGULAR = {"people": "person", "children": "child", "men": "man", "women": "woman"}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from kbqa.errors import KBQAError
-from kbqa.linking.lexicon import FUNCTION_WORDS, word_set
+from kbqa.linking.lexicon import FUNCTION_WORDS, TITLES, word_set
 from kbqa.linking.patterns import Span
 from kbqa.text import split_words
 
@@ -39,6 +39,7 @@ class Question:
             telling
             and word[0].isupper()
             and word != "I"
+            and not (word.istitle() and word.lower() in TITLES)
             and (i > 0 or (word.isupper() and len(word) > 1))
             for i, word in enumerate(typed)
         ]

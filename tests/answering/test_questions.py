@@ -246,3 +246,21 @@ def test_a_value_is_found_in_its_usual_forms(question, expected):
     ]
     result = KBQA.from_records([dict(zip(header, row, strict=True)) for row in rows]).ask(question)
     assert labels(result) == expected, (result.query, result.message)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("What is Dr Wrona's pass rate?", {"78"}),
+        ("what percentage of Tomasz Wrona's pupils pass?", {"78"}),
+        ("who is the oldest tutor?", {"Ida Marsh"}),
+    ],
+)
+def test_titles_stored_shares_and_ages(question, expected):
+    header = ("tutor", "pass rate", "joined", "date of birth")
+    rows = [
+        ("Tomasz Wrona", "78", "2001-04-02", "1975-03-09"),
+        ("Ida Marsh", "64", "2015-09-01", "1958-11-21"),
+    ]
+    result = KBQA.from_records([dict(zip(header, row, strict=True)) for row in rows]).ask(question)
+    assert labels(result) == expected, (result.query, result.message)
