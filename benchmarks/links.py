@@ -6,14 +6,15 @@ The triples have OLPBench's 12 to a mention, and are random, so the scores mean 
 """
 
 import argparse
+import json
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from measuring import Cost, compare, process_cost
 
+from kbqa.folders import resource
 from kbqa.links import LinkModel
-from kbqa.matching.model_folder import ModelFolder
 
 TRIPLES_PER_MENTION, TRIPLES_PER_RELATION = 12, 30
 TRAINED_QUERIES = 51_200
@@ -23,7 +24,7 @@ LINES_AT_ONCE = 100_000
 
 def write_data(folder: Path, count: int) -> None:
     rng = np.random.default_rng(0)
-    known = ModelFolder().vocabulary.tokenizer.get_vocab()
+    known = json.loads(resource("model/tokenizer.json").read_text("utf-8"))["model"]["vocab"]
     words = sorted(word for word in known if word.isascii() and word.isalpha())
 
     def phrases(number: int, length: int) -> list[str]:
