@@ -33,10 +33,10 @@ Row = tuple[int, list[str]]  # with its line number
 
 
 def read(path: Path, options: ReadOptions, graph: Graph) -> None:
-    delimiter = _delimiter(read_head(path, options), options)
+    delimiter = delimiter_of(read_head(path, options), options)
     report = SourceReport(path.name, "triples", {"delimiter": delimiter})
     with open_text(path, options) as file:
-        triples = list(_triples(_rows(file, delimiter, path), options, path))
+        triples = list(_triples(split_rows(file, delimiter, path), options, path))
     _write(triples, graph, report)
 
 
@@ -75,7 +75,7 @@ def _write(triples: list[Triple], graph: Graph, report: SourceReport) -> None:
     statements.write(graph, report)
 
 
-def _delimiter(head: str, options: ReadOptions) -> str:
+def delimiter_of(head: str, options: ReadOptions) -> str:
     if options.delimiter:
         given = "\t" if options.delimiter in ("\\t", "tab") else options.delimiter
         if len(given) != 1 or given in '"\r\n':
@@ -90,7 +90,7 @@ def _delimiter(head: str, options: ReadOptions) -> str:
     return max(DELIMITERS, key=fit)
 
 
-def _rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
     if delimiter in "\t|":
         for number, line in enumerate(lines, 1):
             yield number, _trimmed(_split(line.rstrip("\n"), delimiter))
@@ -124,7 +124,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _triples(rows: Iterator[Row], options: ReadOptions, path: Path) -> Iterator[Triple]:
-    filled = dropwhile(_is_title, (row for row in rows if any(row[1])))
+    filled = dropwhile(is_title, (row for row in rows if any(row[1])))
     first_rows = list(islice(filled, HEADER_SEARCH_ROWS))
     header_line, order = _find_header(first_rows, options.header_row)
     for number, cells in chain(first_rows, filled):
@@ -146,7 +146,7 @@ def _triples(rows: Iterator[Row], options: ReadOptions, path: Path) -> Iterator[
         yield subject, predicate, target
 
 
-def _is_title(row: Row) -> bool:
+def is_title(row: Row) -> bool:
     """Excel's `sep=;` line counts as one too."""
     return not any(row[1][1:])
 
@@ -154,8 +154,13 @@ def _is_title(row: Row) -> bool:
 def _find_header(rows: list[Row], header_row: int | None) -> tuple[int, list[int]]:
     """The header's line, or 0, and the places of subject, relation and object."""
     for number, cells in rows:
-        words = list(map(identifier_words, cells))
-        places = [[i for i, word in enumerate(words) if role.fullmatch(word)] for role in _HEADERS]
+        places = header_places(cells)
         if len(cells) == 3 and all(places) and header_row in (None, number):
             return number, [found[0] for found in places]
     return header_row or 0, [0, 1, 2]
+
+
+def header_places(cells: list[str]) -> list[list[int]]:
+    """The cells that could head the subjects, the relations and the objects."""
+    words = list(map(identifier_words, cells))
+    return [[i for i, word in enumerate(words) if role.fullmatch(word)] for role in _HEADERS]
