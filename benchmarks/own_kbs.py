@@ -16,13 +16,15 @@ from kbqa.progress import Progress
 ONE_FACT = ("fact", "inverse", "typo", "decline")
 
 
-def predictions(questions: Path) -> list[Row]:
+def kb_of(questions: Path) -> KBQA:
     pointer = questions.with_name("KB")
     if pointer.is_file():
-        files = [pointer.parent / pointer.read_text("utf-8").strip()]
-    else:
-        files = sorted(questions.parent.glob("kb/*"))
-    return evaluate_questions(KBQA.open(files), questions, True, True, None, Progress()).predictions
+        return KBQA.open(pointer.parent / pointer.read_text("utf-8").strip())
+    return KBQA.open(sorted(questions.parent.glob("kb/*")))
+
+
+def predictions(questions: Path) -> list[Row]:
+    return evaluate_questions(kb_of(questions), questions, True, True, None, Progress()).predictions
 
 
 def is_right_by_value(row: Row) -> bool:

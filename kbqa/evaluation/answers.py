@@ -47,7 +47,7 @@ def evaluate_questions(
     kind, questions = file_format(path), read_questions(path)
     qa = KBQA(pipeline_of(qa).ablated(reranks, prominence), qa.name, qa.min_confidence)
     has_facts = kind in ("simplequestions", "wikidata")
-    judge = _judge_fact if has_facts else partial(_judge_answers, first_only=kind == "metaqa")
+    judge = judge_fact if has_facts else partial(judge_answers, first_only=kind == "metaqa")
     started = time.monotonic()
     if candidates is None:
         judged = spread(judge, qa, questions, ray)
@@ -114,7 +114,7 @@ def is_askable(text: str) -> bool:
     return True
 
 
-def _judge_fact(qa: KBQA, question: Question) -> Row:
+def judge_fact(qa: KBQA, question: Question) -> Row:
     """Right when the best reading's subject and relation are both the gold ones."""
     pipeline = pipeline_of(qa)
     index, ranks = pipeline.index, {"linker": 0, "reranked": 0}
@@ -151,7 +151,7 @@ def _judge_fact(qa: KBQA, question: Question) -> Row:
     }
 
 
-def _judge_answers(qa: KBQA, question: Question, first_only: bool) -> Row:
+def judge_answers(qa: KBQA, question: Question, first_only: bool) -> Row:
     if is_askable(question.text):
         result = qa.ask(question.text, 0 if first_only else None)
     else:
