@@ -30,7 +30,7 @@ from kbqa.folders import resource
 Features = dict[str, float]
 Choice = tuple[list[Features], list[bool]]  # the options, and which are right
 Case = tuple[Pipeline, Question]
-FIXED = ("taught", "given", "least_filter", "chain_chance", "mention_margin")
+FIXED = ("taught", "given", "least_filter", "chain_chance", "mention_margin", "reach")
 PULL = 1.0
 UNANSWERABLE_EVERY = 5
 

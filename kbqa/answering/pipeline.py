@@ -76,7 +76,7 @@ class Pipeline:
         mentions = self.mentions(question)
         candidates = top_candidates(self._linker.worth_reading(mentions), layout, weights)
         if reranks:
-            rerank(candidates, layout, search.encoded, weights)
+            candidates = rerank(candidates, layout, search.encoded, weights)
         anchors = going_on(candidates, layout)[: None if reranks else 1]
         readings = search.readings(anchors) if question.words else []
         readings += taught_readings(self.corrections, mentions, search)

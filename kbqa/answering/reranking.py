@@ -8,7 +8,7 @@ import numpy as np
 from kbqa.answering.layout import Layout
 from kbqa.answering.reading import Anchor
 from kbqa.kb.arrays import Floats, Ints, row_positions
-from kbqa.linking.mentions import Mention
+from kbqa.linking.mentions import Mention, overlap
 from kbqa.linking.patterns import Span
 from kbqa.matching.matcher import EncodedPattern
 
@@ -43,6 +43,10 @@ class Candidates:
             return Anchor("entity", mention.span, node, explains, features, mention)
         spellings = np.sort(mention.nodes[layout.index.is_value[mention.nodes]])
         return Anchor("value", mention.span, spellings, explains, features, mention)
+
+    def only(self, rows: np.ndarray) -> "Candidates":
+        arrays = self.owners, self.nodes, self.is_alias, self.prominence, self.linked, self.reranked
+        return Candidates(self.mentions, *(array[rows] for array in arrays))
 
 
 def top_candidates(
@@ -79,14 +83,26 @@ def rerank(
     layout: Layout,
     encoded: Callable[[Span | None], EncodedPattern],
     weights: Mapping[str, float],
-) -> None:
-    """rerank(e) = linker(e) + b * best kept relation of e + c * type_match(e)."""
+) -> Candidates:
+    """rerank(e) = linker(e) + b * best kept relation of e + c * type_match(e).
+
+    Each span costs a pass of the encoder, so one that is out of `reach` of the lead is left out.
+    """
     index, count = layout.index, len(candidates.nodes)
     best, type_match = np.full(count, -np.inf), np.full(count, -np.inf)
     every_score: list[float] = []
     spans = [mention.span for mention in candidates.mentions]
+    lead, is_read = -np.inf, np.zeros(count, bool)
+    read: list[Span] = []
     for span in dict.fromkeys(spans):
         rows = np.flatnonzero(np.array([s == span for s in spans])[candidates.owners])
+        linked = candidates.linked[rows]
+        top = linked.max(initial=-np.inf)
+        may_filter = top > weights["least_filter"] and not any(overlap(span, s) for s in read)
+        if top < lead - weights.get("reach", np.inf) and not may_filter:
+            continue
+        is_read[rows] = True
+        read.append(span)
         for inverse in (False,) if index.is_freebase else (False, True):
             edges = index.sides[inverse]
             nodes = candidates.nodes[rows]
@@ -102,6 +118,8 @@ def rerank(
             holders = np.repeat(rows, edges.groups[nodes + 1] - edges.groups[nodes])
             np.maximum.at(best, holders, table[:, 0])
             np.maximum.at(type_match, holders, table[:, 1])
+        gains = weights["relation"] * best[rows] + weights["type_match"] * type_match[rows]
+        lead = (linked + gains).max(initial=lead)
     if every_score:
         floor = sorted(every_score)[-_KEPT_RELATIONS:][0]
         type_match[np.isinf(type_match)] = 0
@@ -110,6 +128,7 @@ def rerank(
             + weights["relation"] * np.maximum(best, floor)
             + weights["type_match"] * type_match
         )
+    return candidates.only(is_read)
 
 
 def going_on(candidates: Candidates, layout: Layout) -> list[Anchor]:

@@ -1,6 +1,8 @@
 import pytest
 
 from kbqa import KBQA, KBQAError, ReadOptions
+from kbqa.answering.api import pipeline_of
+from kbqa.evaluation.question_files import read_questions
 
 FINANCE = {"Ada Okafor", "Grace Liu", "Tomas Novak"}
 
@@ -180,12 +182,31 @@ def test_namesakes_are_told_apart_by_their_relations(freebase):
     assert film.subject.id == "m.f4"
 
 
-def test_gullivers_travels_on_the_slice(shared_data):
+def open_slice(shared_data):
     folder = shared_data / "simplequestions"
-    qa = KBQA.open(
+    return KBQA.open(
         folder / "freebase-slice.txt",
         options=ReadOptions(names=[folder / "freebase-slice.name.txt"]),
     )
+
+
+def test_mentions_out_of_reach_are_not_read_and_change_no_answer(shared_data):
+    qa, unpruned = open_slice(shared_data), open_slice(shared_data)
+    del pipeline_of(unpruned).weights["reach"]
+    path = shared_data / "simplequestions" / "annotated_fb_data_valid.txt"
+    questions = [question.text for question in read_questions(path)[:40]]
+
+    def patterns_read(qa):
+        return sum(len(pipeline_of(qa).analyse(text).search.patterns) for text in questions)
+
+    assert patterns_read(qa) < patterns_read(unpruned)
+    assert [r.query for r in qa.ask_many(questions)] == [
+        r.query for r in unpruned.ask_many(questions)
+    ]
+
+
+def test_gullivers_travels_on_the_slice(shared_data):
+    qa = open_slice(shared_data)
     assert labels(qa.ask("who wrote the book gulliver's travels")) == {"Jonathan Swift"}
     assert (
         qa.ask("who produced the film gulliver's travels").path[0].relation
