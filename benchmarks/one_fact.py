@@ -21,6 +21,7 @@ from kbqa.evaluation.answers import judge_answers, judge_fact
 from kbqa.evaluation.question_files import Question, read_questions
 
 SIMPLE_QUESTIONS = 2000
+ROUND = 10
 Case = tuple[KBQA, Question]
 
 
@@ -42,12 +43,14 @@ def is_right(qa: KBQA, question: Question) -> bool:
 def measure(name: str, cases: list[Case]) -> None:
     for case in cases:  # fills the caches of views, which both sides use
         is_right(*case)
-    scores, times = [], []
-    for search in (nullcontext(), one_fact_only()):
-        with search:
-            started = perf_counter()
-            scores.append(100 * sum(is_right(*case) for case in cases) / len(cases))
-            times.append(1000 * (perf_counter() - started) / len(cases))
+    scores, times = [0.0, 0.0], [0.0, 0.0]
+    for start in range(0, len(cases), ROUND):  # in turns, so that both meet the same noise
+        for side, search in enumerate((nullcontext(), one_fact_only())):
+            with search:
+                started = perf_counter()
+                right = sum(is_right(*case) for case in cases[start : start + ROUND])
+                times[side] += 1000 * (perf_counter() - started) / len(cases)
+            scores[side] += 100 * right / len(cases)
     compare(f"{name}, accuracy", scores[0], scores[1], "%")
     compare(f"{name}, time", times[0], times[1], "ms")
 

@@ -48,6 +48,7 @@ class Proposer:
         self.patterns: dict[Span | None, EncodedPattern] = {}
         self._routes: dict[Span | None, list[Route]] = {}
         self._anchor_ranks: dict[Anchor, float] = {}
+        self._standings: dict[Route, float] = {}
         self._joiner = Joiner([], self._routes, self.encoded, weights, cues.verifies)
 
     def encoded(self, span: Span | None) -> EncodedPattern:
@@ -134,20 +135,23 @@ class Proposer:
         return anchor.mention is None or anchor.mention.score > self._weights["least_filter"]
 
     def _rank(self, route: Route) -> float:
+        if route not in self._standings:
+            self._standings[route] = self._standing(route)
+        score = self.patterns[route.anchor.span].scores[route.views].relation
+        return self._standings[route] + self._weights["relation"] * score
+
+    def _standing(self, route: Route) -> float:
+        """The part of a route's rank that does not come from the network."""
         anchor, weights, layout = route.anchor, self._weights, self.layout
         if anchor not in self._anchor_ranks:
             self._anchor_ranks[anchor] = weighted(anchor.features, weights)
-        rank = (
-            self._anchor_ranks[anchor]
-            + weights["relation"] * self.patterns[anchor.span].scores[route.views].relation
-        )
         if layout.index.is_freebase:
-            return rank
+            return self._anchor_ranks[anchor]
         features = {
             "header_words": sum(map(layout.words.weight, self._said(route))),
-            "unnamed_between": sum(layout.is_unnamed(stage.ends) for stage in route.stages[1:-1]),
+            "unnamed_between": sum(stage.is_unnamed for stage in route.stages[1:-1]),
         }
-        return rank + weighted(features, weights)
+        return self._anchor_ranks[anchor] + weighted(features, weights)
 
     def _said(self, route: Route) -> set[str]:
         """The words of the route's headers that the question holds."""
@@ -164,7 +168,7 @@ class Proposer:
         if self.layout.index.is_freebase:
             return False
         best = max(found, key=self._rank)
-        if any(self.layout.is_unnamed(stage.ends) for stage in best.stages[1:]):
+        if any(stage.is_unnamed for stage in best.stages[1:]):
             return True
         if length > 2:
             return False

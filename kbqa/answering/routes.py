@@ -32,21 +32,31 @@ class Route:
         """The route as it stands after 0, 1, ... steps."""
         return [*(self.parent.stages if self.parent else ()), self]
 
+    @cached_property
+    def main_type(self) -> int:
+        """Of the first end, or -1."""
+        return int(self.layout.index.main_types[self.ends[0]]) if len(self.ends) else -1
+
+    @cached_property
+    def is_unnamed(self) -> bool:
+        return self.layout.is_unnamed(self.ends)
+
+    @cached_property
+    def _arrivals(self) -> set[tuple[int, bool]]:
+        layout, index = self.layout, self.layout.index
+        found = set()
+        for inverse in (False, True) if len(self.ends) else ():
+            relations = index.relations_of(self.ends, not inverse)
+            if self.main_type >= 0 and not index.is_freebase:
+                relations += layout.usual_relations(self.main_type, not inverse)
+            found |= {(relation, inverse) for relation in relations}
+        return found
+
     def offers(self, step: Step) -> bool:
         """Whether this step could lead to nodes such as those at the end."""
-        layout, index = self.layout, self.layout.index
-        if not len(self.ends):
-            return False
-        if step.end_type >= 0 and not among(self.ends, index.members(step.end_type)).any():
-            return False
-        type_id = int(index.main_types[self.ends[0]])
-        usual = (
-            layout.usual_relations(type_id, not step.inverse)
-            if type_id >= 0 and not index.is_freebase
-            else []
-        )
-        return step.relation in usual or step.relation in index.relations_of(
-            self.ends, not step.inverse
+        return (step.relation, step.inverse) in self._arrivals and (
+            step.end_type < 0
+            or bool(among(self.ends, self.layout.index.members(step.end_type)).any())
         )
 
     def passes(self, type_id: int) -> bool:
@@ -54,10 +64,9 @@ class Route:
         return any(len(s.ends) and among(s.ends, members).all() for s in self.stages)
 
     def extended(self, step: Step) -> "Route":
-        index = self.layout.index
         row_type = step.end_type if step.inverse else -1
-        if not step.inverse and not index.is_freebase and len(self.ends):
-            row_type = int(index.main_types[self.ends[0]])
+        if not step.inverse and not self.layout.index.is_freebase:
+            row_type = self.main_type
         views = self.layout.views(step.relation, step.inverse, row_type)
         return Route(self.layout, self.anchor, (*self.steps, step), (*self.views, views), self)
 
@@ -93,9 +102,8 @@ def _next_relations(route: Route, through_numbers: bool) -> list[tuple[int, bool
     found = []
     for inverse in (False, True):
         relations = index.relations_of(route.ends, inverse)
-        type_id = int(index.main_types[route.ends[0]])
-        if type_id >= 0:
-            relations = sorted({*relations, *layout.usual_relations(type_id, inverse)})
+        if route.main_type >= 0:
+            relations = sorted({*relations, *layout.usual_relations(route.main_type, inverse)})
         elif relations and not inverse and not route.steps:
             rarest = min(relations, key=lambda relation: index.relations[relation].facts)
             relations = sorted({*relations, *layout.companions(rarest)})

@@ -14,6 +14,7 @@ from kbqa.linking.question import Question
 
 _MOST_MENTIONS = 24
 _MOST_SPANS = 6
+_MOST_SPANS_IN_FREEBASE = 4  # each costs a pass of the encoder, and later ones hardly ever win
 _GIVEN_SCALE = 4.0
 
 
@@ -99,6 +100,7 @@ class NameLinker:
         kept: list[Mention] = []
         # Freebase questions seldom name two things, while most of their phrases are names.
         alone_above = self._weights["least_filter"] if self._index.is_freebase else 0
+        most_spans = _MOST_SPANS_IN_FREEBASE if self._index.is_freebase else _MOST_SPANS
         for mention in mentions:
             rivals = [
                 m.score
@@ -108,7 +110,7 @@ class NameLinker:
             spans = {m.span for m in kept} | {mention.span}
             if (
                 mention.score > max(rivals, default=-math.inf) - self._weights["mention_margin"]
-                and len(spans) <= _MOST_SPANS
+                and len(spans) <= most_spans
             ):
                 kept.append(mention)
         return kept
