@@ -45,8 +45,8 @@ def measure(name: str, cases: list[Case]) -> None:
         is_right(*case)
     scores, times = [0.0, 0.0], [0.0, 0.0]
     for start in range(0, len(cases), ROUND):  # in turns, so that both meet the same noise
-        for side, search in enumerate((nullcontext(), one_fact_only())):
-            with search:
+        for side in (0, 1):
+            with one_fact_only() if side else nullcontext():
                 started = perf_counter()
                 right = sum(is_right(*case) for case in cases[start : start + ROUND])
                 times[side] += 1000 * (perf_counter() - started) / len(cases)

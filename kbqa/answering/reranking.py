@@ -7,7 +7,7 @@ import numpy as np
 
 from kbqa.answering.layout import Layout
 from kbqa.answering.reading import Anchor
-from kbqa.kb.arrays import Floats, Ints, row_positions
+from kbqa.kb.arrays import Floats, Ints, distinct, row_positions
 from kbqa.linking.mentions import Mention, overlap
 from kbqa.linking.patterns import Span
 from kbqa.matching.matcher import EncodedPattern
@@ -106,15 +106,17 @@ def rerank(
         for inverse in (False,) if index.is_freebase else (False, True):
             edges = index.sides[inverse]
             nodes = candidates.nodes[rows]
-            relations = edges.relations[row_positions(edges.groups, nodes)[0]].tolist()
-            if not relations:
+            held = edges.relations[row_positions(edges.groups, nodes)[0]]
+            if not len(held):
                 continue
-            paths = {r: (layout.views(r, inverse, -1),) for r in set(relations)}
+            relations = distinct(held)
+            paths = [(layout.views(r, inverse, -1),) for r in relations.tolist()]
             pattern = encoded(span)
-            pattern.score(paths[r] for r in sorted(paths))
-            scores = {r: pattern.scores[path] for r, path in paths.items()}
-            every_score += [score.relation for score in scores.values()]
-            table = np.array([scores[r] for r in relations])
+            pattern.score(paths)
+            # NumPy reads plain tuples much faster than named ones.
+            scores = np.array([tuple(pattern.scores[path]) for path in paths])
+            every_score += scores[:, 0].tolist()
+            table = scores[relations.searchsorted(held)]
             holders = np.repeat(rows, edges.groups[nodes + 1] - edges.groups[nodes])
             np.maximum.at(best, holders, table[:, 0])
             np.maximum.at(type_match, holders, table[:, 1])
