@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from kbqa.answering.corrections import Correction, Corrections
 from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, pick
 from kbqa.answering.describing import answers_of
 from kbqa.answering.explaining import explain
+from kbqa.answering.fallbacks import Fallbacks, load_fallbacks
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.result import Result
 from kbqa.answering.teaching import correction_for, reading_for
@@ -29,8 +30,6 @@ from kbqa.matching.views import MAX_STEPS, written_path
 from kbqa.progress import Progress
 
 Record = Mapping[str, Any]
-# Takes a result, its analysis, the pipeline, the threshold and the chosen reading, if any.
-Guesser = Callable[[Result, Analysis, Pipeline, float, int | None], Result]
 
 
 class KBQA:
@@ -41,9 +40,9 @@ class KBQA:
         pipeline: Pipeline,
         name: str,
         min_confidence: float | None = None,
-        guesser: Guesser | None = None,
+        fallbacks: Fallbacks | None = None,
     ) -> None:
-        self._pipeline, self.name, self._guesser = pipeline, name, guesser
+        self._pipeline, self.name, self._fallbacks = pipeline, name, fallbacks or Fallbacks()
         self.min_confidence = _threshold(min_confidence, DEFAULT_MIN_CONFIDENCE)
 
     @classmethod
@@ -56,13 +55,15 @@ class KBQA:
         min_confidence: float | None = None,
         linker: Linker | None = None,
         links: PathLike | None = None,
+        commonsense: bool | PathLike | None = None,
     ) -> "KBQA":
         """`kb` is an index folder, a file or several files; without it, the world KB.
 
-        `links` is a link model's folder. With it, a missing fact gets guesses.
+        `links` is a link model's folder. With it, a missing fact gets guesses. With
+        `commonsense`, True or a model's folder, everyday questions get generated answers.
         """
-        source, guesser = KBSource.of(kb, options), load_guesser(links)
-        return open_source(source, load_matcher(model), min_confidence, linker, guesser=guesser)
+        source, fallbacks = KBSource.of(kb, options), load_fallbacks(links, commonsense)
+        return open_source(source, load_matcher(model), min_confidence, linker, None, fallbacks)
 
     @classmethod
     def from_triples(
@@ -102,9 +103,14 @@ class KBQA:
         threshold = _threshold(min_confidence, self.min_confidence)
         analysis = self._pipeline.analyse(question)
         result = decide(analysis, self._pipeline, threshold, reading)
-        if self._guesser is None:
-            return result
-        return self._guesser(result, analysis, self._pipeline, threshold, reading)
+        return self._with_guesses(result, analysis, threshold, reading)
+
+    def _with_guesses(
+        self, result: Result, analysis: Analysis, threshold: float, reading: int | None
+    ) -> Result:
+        for guesser in self._fallbacks.guessers:
+            result = guesser.fill(result, analysis, self._pipeline, threshold, reading)
+        return result
 
     def ask_many(
         self, questions: Iterable[str], min_confidence: float | None = None
@@ -115,12 +121,12 @@ class KBQA:
 
     def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
         """The result, with its candidates, the attention heat map and the views' weights."""
-        explanation = explain(self._pipeline, question, reading, self.min_confidence)
-        if self._guesser is not None and explanation["result"]["status"] != "answered":
-            result = self.ask(question, reading=reading).to_dict()
-            if result["path"] != explanation["result"]["path"]:  # these were of another reading
-                explanation |= {"attention": None, "views": []}
-            explanation["result"] = result
+        analysis, threshold = self._pipeline.analyse(question), self.min_confidence
+        decided = decide(analysis, self._pipeline, threshold, reading)
+        result = self._with_guesses(decided, analysis, threshold, reading)
+        explanation = explain(result, analysis, self._pipeline)
+        if result.path != decided.path:  # these would be of another reading
+            explanation |= {"attention": None, "views": []}
         return explanation
 
     def score_relations(self, pattern: str, relations: Iterable[str]) -> list[float]:
@@ -181,14 +187,6 @@ def load_matcher(model: PathLike | None) -> Matcher:
     return Matcher(ModelFolder(None if model is None else Path(model).expanduser()))
 
 
-def load_guesser(links: PathLike | None) -> Guesser | None:
-    if links is None:
-        return None
-    from kbqa.links.guessing import LinkGuesser  # it builds on this package
-
-    return LinkGuesser(links).fill
-
-
 def corrections_of(source: KBSource) -> Corrections:
     return Corrections(data_folder() / "corrections" / f"{source.identity}.json", source.name)
 
@@ -199,10 +197,10 @@ def open_source(
     min_confidence: float | None = None,
     linker: Linker | None = None,
     progress: Progress | None = None,
-    guesser: Guesser | None = None,
+    fallbacks: Fallbacks | None = None,
 ) -> KBQA:
     pipeline = Pipeline(source.open(progress), matcher, corrections_of(source), linker)
-    return KBQA(pipeline, source.name, min_confidence, guesser)
+    return KBQA(pipeline, source.name, min_confidence, fallbacks)
 
 
 def pipeline_of(qa: KBQA) -> Pipeline:

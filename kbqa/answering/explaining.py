@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kbqa.answering.browsing import describe
-from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, offered
+from kbqa.answering.deciding import offered
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.reading import Reading
 from kbqa.answering.result import Result
@@ -19,15 +19,8 @@ CANDIDATES_SHOWN = 8
 _DIGITS = 4
 
 
-def explain(
-    pipeline: Pipeline,
-    question: str,
-    reading: int | None = None,
-    threshold: float = DEFAULT_MIN_CONFIDENCE,
-) -> dict[str, Any]:
+def explain(result: Result, analysis: Analysis, pipeline: Pipeline) -> dict[str, Any]:
     """JSON-safe. A question without any reading has no attention and no views."""
-    analysis = pipeline.analyse(question)
-    result = decide(analysis, pipeline, threshold, reading)
     explanation: dict[str, Any] = {
         "result": result.to_dict(),
         "candidates": _candidates(analysis, pipeline),

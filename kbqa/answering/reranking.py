@@ -1,7 +1,7 @@
 """Entity re-ranking: the relations that a candidate has tell it from its namesakes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -125,11 +125,12 @@ def rerank(
     if every_score:
         floor = sorted(every_score)[-_KEPT_RELATIONS:][0]
         type_match[np.isinf(type_match)] = 0
-        candidates.reranked = (
+        reranked = (
             candidates.linked
             + weights["relation"] * np.maximum(best, floor)
             + weights["type_match"] * type_match
         )
+        candidates = replace(candidates, reranked=reranked)
     return candidates.only(is_read)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from kbqa.cli.ask import ask
 from kbqa.cli.common import say
+from kbqa.cli.commonsense import commonsense
 from kbqa.cli.evaluate import evaluate, evaluate_relations
 from kbqa.cli.fetch import fetch
 from kbqa.cli.index import index
@@ -38,6 +39,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(links, name="links")
+app.add_typer(commonsense, name="commonsense")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -6,17 +6,20 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.api import KBQA, load_guesser, load_matcher, open_source
+from kbqa.answering.api import KBQA
+from kbqa.answering.fallbacks import load_fallbacks
 from kbqa.answering.result import Result
 from kbqa.cli.common import (
     JsonOption,
     MinConfidenceOption,
     ModelOption,
     TerminalProgress,
+    open_qa,
     print_json,
     say,
     with_kb,
 )
+from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.evaluate import RayOption
 from kbqa.cli.links import LinksOption
 from kbqa.errors import KBQAError
@@ -26,6 +29,10 @@ from kbqa.kb.source import KBSource
 from kbqa.linking.question import check_question
 
 _FACTS_SHOWN = 10
+_NOT_FACTS = {
+    "predicted": "PREDICTED: a model's guesses, not facts in the KB.",
+    "generated": "GENERATED: a language model wrote these. They are not facts in the KB.",
+}
 
 
 @with_kb
@@ -35,6 +42,8 @@ def ask(
     file: Annotated[Path | None, typer.Option(help="A file with one question a line.")] = None,
     model: ModelOption = None,
     links: LinksOption = None,
+    commonsense: CommonsenseOption = False,
+    commonsense_model: CommonsenseModelOption = None,
     min_confidence: MinConfidenceOption = None,
     reading: Annotated[int | None, typer.Option(help="Answer with this other reading.")] = None,
     ray: RayOption = None,
@@ -45,10 +54,13 @@ def ask(
         raise KBQAError("There is both a question and --file. Give one of them.")
     if question is not None:
         check_question(question)
-    if links is not None and ray is not None:
-        raise KBQAError("Ray's workers do not load link models. Leave out --links or --ray.")
-    guesser, progress = load_guesser(links), TerminalProgress()
-    qa = open_source(source, load_matcher(model), min_confidence, None, progress, guesser)
+    if ray is not None and (links or commonsense or commonsense_model):
+        raise KBQAError(
+            "Ray's workers do not guess. Leave out --ray, or --links and --commonsense."
+        )
+    progress = TerminalProgress()
+    fallbacks = load_fallbacks(links, commonsense_model or commonsense, progress)
+    qa = open_qa(source, model, min_confidence, fallbacks)
     if question is not None:
         _show(qa.ask(question, reading=reading), as_json)
     elif file is None:
@@ -101,9 +113,11 @@ def _show(result: Result, as_json: bool) -> None:
                 "Did you mean" if result.reason in ("unknown_name", "ambiguous") else "The KB holds"
             )
             say(f"  {lead}: {'; '.join(result.suggestions)}")
-    elif result.source == "predicted":
-        say(f"{result.message}\nPREDICTED: a model's guesses, not facts in the KB.")
+    elif result.source != "kb":
+        say(f"{result.message}\n{_NOT_FACTS[result.source]}")
         say("\n".join(f"  {a.score:>4.0%}  {a.label}?" for a in result.answers))
+        if result.source == "generated":
+            say(f"\n  Read as: {result.query}")
         return
     else:
         say("\n".join(answer.label for answer in result.answers))

@@ -11,8 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from kbqa.answering.api import KBQA, load_matcher, open_source
+from kbqa.answering.fallbacks import Fallbacks
 from kbqa.kb.readers import ReadOptions, load_options
 from kbqa.kb.source import KBSource
+from kbqa.network.settings import parse_assignment
 from kbqa.progress import Item, Progress
 
 Command = Callable[..., None]
@@ -23,6 +25,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing
 MinConfidenceOption = Annotated[
     float | None, typer.Option(help="Decline below this confidence, from 0 to 1. Default: 0.5.")
 ]
+ChangesOption = Annotated[list[str] | None, typer.Option("--set", help="NAME=VALUE of the preset.")]
+ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")]
+EncodingOption = Annotated[str | None, typer.Option(help="Such as cp1252. Default: UTF-8.")]
 _KB = Annotated[
     list[Path] | None,
     typer.Option(
@@ -107,8 +112,20 @@ def with_kb(command: Command) -> Command:
     )
 
 
-def open_qa(source: KBSource, model: Path | None, min_confidence: float | None = None) -> KBQA:
-    return open_source(source, load_matcher(model), min_confidence, progress=TerminalProgress())
+def open_qa(
+    source: KBSource,
+    model: Path | None,
+    min_confidence: float | None = None,
+    fallbacks: Fallbacks | None = None,
+) -> KBQA:
+    progress = TerminalProgress()
+    return open_source(source, load_matcher(model), min_confidence, None, progress, fallbacks)
+
+
+def changed_settings(changes: list[str] | None, **flags: Any) -> dict[str, Any]:
+    """From `--set`, and from the flags that were given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return dict(map(parse_assignment, changes or ())) | given
 
 
 def printable(text: str) -> str:

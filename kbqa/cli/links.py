@@ -6,12 +6,21 @@ from typing import Annotated, Any
 import typer
 
 from kbqa import links as api
-from kbqa.cli.common import JsonOption, TerminalProgress, print_json, say, with_reading_options
+from kbqa.cli.common import (
+    ChangesOption,
+    EncodingOption,
+    JsonOption,
+    ResumeOption,
+    TerminalProgress,
+    changed_settings,
+    print_json,
+    say,
+    with_reading_options,
+)
 from kbqa.errors import KBQAError
 from kbqa.kb.readers import ReadOptions
 from kbqa.links.files import open_sides, read_queries
 from kbqa.links.model import OpenTriple, query_of
-from kbqa.network.settings import parse_assignment
 
 links = typer.Typer(help="Predict missing facts.", no_args_is_help=True)
 LinksOption = Annotated[
@@ -19,7 +28,6 @@ LinksOption = Annotated[
 ]
 _Data = Annotated[list[Path], typer.Argument(help="A KB, or a folder in OLPBench's layout.")]
 _Model = Annotated[Path, typer.Option(help="A folder from `kbqa links train`.")]
-_Encoding = Annotated[str | None, typer.Option(help="Such as cp1252. Default: UTF-8.")]
 _PROTOCOLS = {
     "mention_ranking": "Filtered mention ranking",
     "care": "CaRe's protocol",
@@ -36,17 +44,14 @@ def train(
     preset: Annotated[
         str, typer.Option(help="default, paper, with-relation or with-entity.")
     ] = "default",
-    changes: Annotated[
-        list[str] | None, typer.Option("--set", help="NAME=VALUE of the preset.")
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on after a kill.")] = False,
+    changes: ChangesOption = None,
+    resume: ResumeOption = False,
     epochs: int | None = None,
     seed: int | None = None,
     as_json: JsonOption = False,
 ) -> None:
     """Train a link model. It needs no test file and no clusters."""
-    flags = {name: n for name, n in (("epochs", epochs), ("seed", seed)) if n is not None}
-    settings = dict(map(parse_assignment, changes or ())) | flags
+    settings = changed_settings(changes, epochs=epochs, seed=seed)
     progress = TerminalProgress()
     record = api.train(
         data, out, preset, settings=settings, resume=resume, options=options, progress=progress
@@ -87,7 +92,7 @@ def predict(
     file: Annotated[Path | None, typer.Option(help="A query a line, with tabs between.")] = None,
     top: Annotated[int, typer.Option(min=1, help="How many guesses to give.")] = 10,
     new_only: Annotated[bool, typer.Option("--new-only", help="Leave out known facts.")] = False,
-    encoding: _Encoding = None,
+    encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Guess the open side of a triple. Its phrases need not be known."""
@@ -121,7 +126,7 @@ def build(
     ] = None,
     size: Annotated[int | None, typer.Option(help="Triples in each evaluation set.")] = None,
     seed: int = 0,
-    encoding: _Encoding = None,
+    encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Build a benchmark, with three validation grades and three levels of leakage removal."""

@@ -1,21 +1,17 @@
 """`kbqa reproduce`."""
 
-import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kbqa.cli.common import JsonOption, TerminalProgress, print_json, say, with_kb
+from kbqa.cli.common import JsonOption, TerminalProgress, changed_settings, print_json, say, with_kb
 from kbqa.cli.evaluate import CandidatesOption
-from kbqa.errors import KBQAError
 from kbqa.kb.source import KBSource
-from kbqa.network.settings import parse_assignment
 from kbqa.reproducing.folder import RunFolder
 from kbqa.reproducing.variants import budget_settings, variant_settings
+from kbqa.training.requirements import require_train_extra
 
-_TO_TRAIN = ("keras", "gensim", "onnx", "safetensors")
 _Split = Annotated[Path | None, typer.Option(help="Default: the fetched SimpleQuestions split.")]
 
 
@@ -51,12 +47,7 @@ def reproduce(
     as_json: JsonOption = False,
 ) -> None:
     """Run M-HMN's experiments, on FB2M unless --kb is given. Repeat the command to resume."""
-    for name in ("matplotlib", *(() if report_only else _TO_TRAIN)):
-        if find_spec(name) is None:
-            raise KBQAError(
-                f"Reproducing needs {name}, which is not installed. "
-                'In the project\'s folder, run: pip install ".[train]"'
-            )
+    require_train_extra("matplotlib", *(() if report_only else ("keras", "gensim", "onnx")))
     from kbqa.fetching import fetched_file
     from kbqa.reproducing.inputs import Inputs
     from kbqa.reproducing.report import write_report
@@ -65,8 +56,7 @@ def reproduce(
     if report_only:
         folder = RunFolder(out)
     else:
-        overrides = dict(map(parse_assignment, assignments or ()))
-        overrides |= {} if epochs is None else {"epochs": epochs}
+        overrides = changed_settings(assignments, epochs=epochs)
         shared = budget_settings(budget, overrides)
         variants = variant_settings(budget, overrides, variant or ())
         train = train or fetched_file("train")
@@ -76,7 +66,6 @@ def reproduce(
         progress = TerminalProgress()
         index = (KBSource.of("fb2m") if source.bundled else source).open(progress)
         inputs = Inputs(index, train, valid, test, vectors, pools, relations, candidates)
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         folder = run_variants(out, shared, variants, inputs, progress)
 
     page, summary = write_report(folder)

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.api import load_guesser, load_matcher
+from kbqa.answering.api import load_matcher
+from kbqa.answering.fallbacks import load_fallbacks
 from kbqa.cli.common import MinConfidenceOption, ModelOption, TerminalProgress, say, with_kb
+from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.links import LinksOption
 from kbqa.kb.source import KBSource
 
@@ -16,6 +18,8 @@ def serve(
     source: KBSource,
     model: ModelOption = None,
     links: LinksOption = None,
+    commonsense: CommonsenseOption = False,
+    commonsense_model: CommonsenseModelOption = None,
     min_confidence: MinConfidenceOption = None,
     host: Annotated[str, typer.Option(help="0.0.0.0 opens it to other machines.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
@@ -46,8 +50,10 @@ def serve(
         settings = Settings(token_or_default(token), allow_teaching, hosts)
         if is_public and settings.token is None:
             say("Warning: anyone who reaches this port can use the KB. Set KBQA_TOKEN.", error=True)
-        matcher, guesser = load_matcher(model), load_guesser(links)
-        live = LiveKB(source, matcher, min_confidence, progress=TerminalProgress(), guesser=guesser)
+        progress = TerminalProgress()
+        fallbacks = load_fallbacks(links, commonsense_model or commonsense, progress)
+        matcher = load_matcher(model)
+        live = LiveKB(source, matcher, min_confidence, progress=progress, fallbacks=fallbacks)
         ready = f"Serving {source.name} at {address_of(listener, url_prefix)} (Ctrl-C stops it)"
         run(app_for(live, settings), listener, url_prefix, lambda: say(ready, error=True))
         live.close()

@@ -1,22 +1,28 @@
 """`kbqa train`."""
 
 import functools
-import os
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kbqa.cli.common import JsonOption, TerminalProgress, print_json, say, with_kb
-from kbqa.errors import KBQAError
+from kbqa.cli.common import (
+    ChangesOption,
+    JsonOption,
+    ResumeOption,
+    TerminalProgress,
+    changed_settings,
+    print_json,
+    say,
+    with_kb,
+)
 from kbqa.evaluation.question_files import file_format
 from kbqa.folders import resource
 from kbqa.kb.source import KBSource
 from kbqa.matching.model_folder import MODEL_FORMAT
-from kbqa.network.settings import load_settings, parse_assignment
+from kbqa.network.settings import load_settings
+from kbqa.training.requirements import require_train_extra
 
-_NEEDED = ("keras", "keras_hub", "gensim", "onnx", "safetensors")
 _Files = list[Path] | None
 
 
@@ -39,25 +45,16 @@ def train(
     encoder: Annotated[str | None, typer.Option(help="A BERT model's hub name or folder.")] = None,
     epochs: int | None = None,
     seed: int | None = None,
-    assignments: Annotated[
-        list[str] | None, typer.Option("--set", help="NAME=VALUE of the preset.")
-    ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on from the last checkpoint.")
-    ] = False,
+    changes: ChangesOption = None,
+    resume: ResumeOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Train a model. A killed run keeps its checkpoint, and leaves an earlier model whole."""
-    if missing := [name for name in _NEEDED if find_spec(name) is None]:
-        raise KBQAError(
-            f"Training needs {missing[0]}, which is not installed. "
-            'In the project\'s folder, run: pip install ".[train]"'
-        )
+    require_train_extra("keras", "keras_hub", "gensim", "onnx")
     from kbqa.fetching import fetched_file
 
-    given = {"encoder": encoder, "epochs": epochs, "seed": seed}
-    overrides = dict(map(parse_assignment, assignments or ()))
-    settings = load_settings(preset, overrides | {k: v for k, v in given.items() if v is not None})
+    overrides = changed_settings(changes, encoder=encoder, epochs=epochs, seed=seed)
+    settings = load_settings(preset, overrides)
     if not train:
         train, valid = [fetched_file("train")], valid or [fetched_file("valid")]
     formats = [file_format(path) for path in (*train, *(valid or ()))]
@@ -71,7 +68,6 @@ def train(
         vectors = vectors or fetched_file("glove")
     MODEL_FORMAT.check_replaceable(out)
 
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     from kbqa.training import run
     from kbqa.training.data import TrainingFiles
 

@@ -42,6 +42,12 @@ def fetched_file(role: str) -> Path:
     return path
 
 
+def fetched_folder(name: str) -> Path:
+    if not _is_fetched(name):
+        raise KBQAError(f"{name} has not been downloaded. Run `kbqa fetch {name}`.")
+    return _folder(name)
+
+
 def _folder(name: str) -> Path:
     return data_folder() / "datasets" / name
 

@@ -2,11 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kbqa.errors import KBQAError
 from kbqa.kb.readers import ReadOptions
 from kbqa.kb.source import PathLike
 from kbqa.links.building import build
@@ -15,6 +13,7 @@ from kbqa.links.evaluation import evaluate_links
 from kbqa.links.graphs import LINKS_FORMAT
 from kbqa.links.model import LinkModel
 from kbqa.progress import Progress
+from kbqa.training.requirements import require_train_extra
 
 Data = PathLike | Iterable[PathLike]
 
@@ -36,11 +35,7 @@ def train(
     folder, dataset = Path(out).expanduser(), Dataset(data, options, progress)
     LINKS_FORMAT.check_replaceable(folder)
     dataset.fingerprint()  # a wrong path is told before the wait for TensorFlow
-    if not all(map(find_spec, ("keras", "safetensors", "tf2onnx"))):
-        raise KBQAError(
-            'Training needs Keras. In the project\'s folder, run: pip install ".[train]"'
-        )
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    require_train_extra("keras", "tf2onnx")
     from kbqa.links.training.run import train_links
 
     train_links(dataset, chosen, folder, resume, progress or Progress())

@@ -85,6 +85,11 @@ class EncodedPattern:
             chances = np.exp(lengths - lengths.max())
             self.length_chances = chances / chances.sum()
 
+    def meaning(self) -> Floats:
+        """A unit vector, near those of patterns that ask much the same."""
+        pooled = self._states[0].mean(0)
+        return pooled / np.linalg.norm(pooled)
+
     def attention(self, path: PathViews) -> tuple[Floats, Floats]:
         """The name view's affinity [step, view token, pattern token], and the views' weights."""
         *_, affinity, weights = self._run([path])

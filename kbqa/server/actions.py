@@ -7,11 +7,13 @@ from flask import abort
 
 from kbqa.answering import browsing
 from kbqa.answering.corrections import Correction
+from kbqa.answering.fallbacks import Generator
 from kbqa.answering.result import Result
 from kbqa.server.live import data_state, live_kb, served
 
 # Threads that answer at once spend their time handing the interpreter lock to and fro.
 _answering = threading.Lock()
+_generating = threading.Lock()  # apart, since a whole page of tails takes seconds
 
 
 def ask(question: str, reading: int | None = None, min_confidence: float | None = None) -> Result:
@@ -44,6 +46,17 @@ def forget(pattern: str) -> None:
         if pattern not in patterns:
             abort(404, "There is no correction for that wording. It may be forgotten already.")
         qa.forget(patterns.index(pattern) + 1)
+
+
+def commonsense(head: str) -> dict[str, Any]:
+    generator = commonsense_generator()
+    with _generating:
+        return generator.about(head)
+
+
+def commonsense_generator() -> Generator:
+    generator = live_kb().fallbacks.commonsense
+    return generator or abort(404, "Commonsense is off. Start the server with --commonsense.")
 
 
 def entity(key: str, page: int) -> dict[str, Any]:

@@ -71,6 +71,14 @@ def explain(arguments: dict[str, Any]) -> Response:
     return jsonify(actions.explain(**arguments))
 
 
+@routes.get("/api/commonsense")
+@routes.arguments(requests.HeadQuery, location="query")
+@_replies(replies.Commonsense, 404)
+def commonsense(arguments: dict[str, Any]) -> Response:
+    """Generate tails for each relation of a phrase or an event. The server needs --commonsense."""
+    return jsonify(actions.commonsense(**arguments))
+
+
 @routes.get("/api/complete")
 @routes.arguments(requests.CompletionQuery, location="query")
 @_replies(replies.Completions)

@@ -9,7 +9,8 @@ from flask import Flask, g
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import HTTPException
 
-from kbqa.answering.api import load_guesser, load_matcher
+from kbqa.answering.api import load_matcher
+from kbqa.answering.fallbacks import load_fallbacks
 from kbqa.errors import KBQAError
 from kbqa.kb.readers import ReadOptions
 from kbqa.kb.source import KBSource, PathLike
@@ -31,6 +32,7 @@ def create_app(
     options: ReadOptions | None = None,
     min_confidence: float | None = None,
     links: PathLike | None = None,
+    commonsense: bool | PathLike | None = None,
     token: str | None = None,
     allow_teaching: bool = False,
     allowed_hosts: Iterable[str] = (),
@@ -39,8 +41,8 @@ def create_app(
     """A WSGI app. `token` defaults to KBQA_TOKEN; with `poll_seconds=0`, files are not watched."""
     hosts = (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
     settings = Settings(token_or_default(token), allow_teaching, hosts)
-    source, guesser = KBSource.of(kb, options), load_guesser(links)
-    live = LiveKB(source, load_matcher(model), min_confidence, poll_seconds, guesser=guesser)
+    source, fallbacks = KBSource.of(kb, options), load_fallbacks(links, commonsense)
+    live = LiveKB(source, load_matcher(model), min_confidence, poll_seconds, fallbacks=fallbacks)
     return app_for(live, settings)
 
 

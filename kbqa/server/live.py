@@ -8,8 +8,9 @@ from typing import Any
 
 from flask import current_app, g
 
-from kbqa.answering.api import KBQA, Guesser, open_source, pipeline_of
+from kbqa.answering.api import KBQA, open_source, pipeline_of
 from kbqa.answering.browsing import example_questions
+from kbqa.answering.fallbacks import Fallbacks
 from kbqa.errors import KBQAError
 from kbqa.kb.index import Index
 from kbqa.kb.source import KBSource
@@ -41,10 +42,13 @@ class LiveKB:
         min_confidence: float | None = None,
         poll_seconds: float = 1.0,
         progress: Progress | None = None,
-        guesser: Guesser | None = None,
+        fallbacks: Fallbacks | None = None,
     ) -> None:
         self.source, self._matcher, self._min_confidence = source, matcher, min_confidence
-        self._poll_seconds, self._progress, self._guesser = poll_seconds, progress, guesser
+        self._poll_seconds, self._progress = poll_seconds, progress
+        self.fallbacks = fallbacks or Fallbacks()
+        if self.fallbacks.commonsense is not None:  # no visitor should wait for a download
+            self.fallbacks.commonsense.load()
         self.snapshot = self._load(source.fingerprint())
         self.problem: str | None = None
         self._seen = self._tried = self.snapshot.fingerprint
@@ -100,7 +104,7 @@ class LiveKB:
 
     def _load(self, fingerprint: str) -> Snapshot:
         qa = open_source(
-            self.source, self._matcher, self._min_confidence, None, self._progress, self._guesser
+            self.source, self._matcher, self._min_confidence, None, self._progress, self.fallbacks
         )
         if self.source.is_index:
             date = datetime.fromisoformat(qa.info()["built"])

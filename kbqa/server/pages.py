@@ -61,6 +61,17 @@ def download() -> Response:
     return Response(answers_csv(result), mimetype="text/csv", headers=headers)
 
 
+@routes.get("/commonsense")
+def commonsense() -> str | tuple[str, int]:
+    actions.commonsense_generator()
+    head = request.args.get("head", "").strip()
+    try:
+        generated = actions.commonsense(head) if head else None
+    except KBQAError as error:
+        return render_template("commonsense.html", head=head, complaint=str(error)), 400
+    return render_template("commonsense.html", head=head, generated=generated)
+
+
 @routes.get("/overview")
 def overview() -> str:
     corrections = served().qa.corrections()

@@ -32,6 +32,7 @@ def _page_context() -> dict[str, Any]:
         "kb": served(),
         "reload_error": live_kb().problem,
         "is_bundled": live_kb().source.bundled,
+        "has_commonsense": live_kb().fallbacks.commonsense is not None,
         "may_teach": settings().allow_teaching,
         "has_token": settings().token is not None,
         "max_characters": MAX_CHARACTERS,

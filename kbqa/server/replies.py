@@ -53,7 +53,7 @@ class Node(Reply):
 
 
 class Answer(Node):
-    score = fields.Float(metadata={"description": "Only of a guess: its share, from 0 to 1."})
+    score = fields.Float(metadata={"description": "Only of a guess. From 0 to 1."})
 
 
 class Subject(Node):
@@ -84,7 +84,7 @@ class Alternative(Reply):
 class Result(Reply):
     question = _text()
     status = _text(validate=validate.OneOf(get_args(result.Status)))
-    source = _text("`kb` for an answer that the KB's facts give; `predicted` for guesses.")
+    source = _text("`kb` where the KB's facts give the answer; else `predicted` or `generated`.")
     confidence = _number("From 0 to 1.")
     answers = _list(Answer, f"Empty unless `answered`. At most {result.MAX_ANSWERS}.")
     total = _whole("The number of answers, also where the list is cut.")
@@ -141,6 +141,23 @@ class Explanation(Reply):
     candidates = _one(Candidates)
     attention = _one(Attention, allow_none=True)
     views = _list(View)
+
+
+class Tail(Reply):
+    tail = _text()
+    score = _number("From 0 to 1.")
+
+
+class GeneratedRelation(Reply):
+    relation = _text()
+    label = _text()
+    tails = _list(Tail, "Best first.")
+
+
+class Commonsense(Reply):
+    head = _text("As the model read it.")
+    source = _text("Always `generated`.")
+    relations = _list(GeneratedRelation)
 
 
 class Completion(Described):

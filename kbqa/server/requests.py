@@ -88,6 +88,13 @@ class CompletionQuery(Schema):
     limit = fields.Integer(load_default=8, validate=validate.Range(1, MAX_COMPLETIONS))
 
 
+class HeadQuery(Schema):
+    head = fields.String(
+        required=True,
+        metadata={"description": "A phrase, or an event that starts with `someone` or `PersonX`."},
+    )
+
+
 class PageQuery(Schema):
     page = fields.Integer(load_default=1, validate=validate.Range(1, MAX_PAGE))
 

@@ -2,13 +2,9 @@
 
 import csv
 import io
-import re
 
 from kbqa.answering.result import Result
-
-# Some spreadsheets also take the full-width forms of these signs.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+from kbqa.cells import as_text
 
 
 def answers_csv(result: Result) -> bytes:
@@ -22,7 +18,3 @@ def answers_csv(result: Result) -> bytes:
         marks = (result.source, str(answer.score)) if is_guess else ()
         writer.writerow(map(as_text, (answer.label, answer.id, *shared, *marks)))
     return text.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel guesses wrong
-
-
-def as_text(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell

@@ -7,9 +7,9 @@ import pytest
 from kbqa import KBQA
 from kbqa.answering.api import pipeline_of
 from kbqa.answering.browsing import PAGE_SIZE
+from kbqa.cells import as_text
 from kbqa.server import create_app, replies
 from kbqa.server.settings import MAX_BATCH, MAX_BODY_BYTES
-from kbqa.server.spreadsheet import as_text
 
 SALARY = "What is the salary of Ada Okafor?"
 

@@ -1,0 +1,56 @@
+"""The models that may guess where the KB has no answer. Neither replaces a stored one."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from kbqa.answering.pipeline import Analysis, Pipeline
+from kbqa.answering.result import Result
+from kbqa.kb.source import PathLike
+from kbqa.progress import Progress
+
+
+class Guesser(Protocol):
+    def fill(
+        self,
+        result: Result,
+        analysis: Analysis,
+        pipeline: Pipeline,
+        threshold: float,
+        number: int | None,
+    ) -> Result:
+        """Guesses in place of a decline, or else `result`. `number` is the chosen reading."""
+
+
+class Generator(Guesser, Protocol):
+    def load(self) -> None:
+        """Read the weights now, and not at the first question that needs them."""
+
+    def about(self, head: str) -> dict[str, Any]:
+        """Tails for each relation that suits a phrase or an event. JSON-safe."""
+
+
+@dataclass(frozen=True)
+class Fallbacks:
+    links: Guesser | None = None
+    commonsense: Generator | None = None
+
+    @property
+    def guessers(self) -> list[Guesser]:
+        """A guess from the KB's own facts comes first."""
+        return [guesser for guesser in (self.links, self.commonsense) if guesser is not None]
+
+
+def load_fallbacks(
+    links: PathLike | None, commonsense: bool | PathLike | None, progress: Progress | None = None
+) -> Fallbacks:
+    """Both packages build on this one, so each is imported only when it is named."""
+    guesser = generator = None
+    if links is not None:
+        from kbqa.links.guessing import LinkGuesser
+
+        guesser = LinkGuesser(links)
+    if commonsense:
+        from kbqa.commonsense.guessing import CommonsenseGuesser
+
+        generator = CommonsenseGuesser(None if commonsense is True else commonsense, progress)
+    return Fallbacks(guesser, generator)

@@ -1,0 +1,89 @@
+"""A commonsense model's folder: an adapter that names its base, or a whole GPT."""
+
+import os
+import shutil
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from kbqa.commonsense.base import (
+    CONFIG,
+    FOLDER_VARIABLE,
+    TOKENIZER,
+    WEIGHTS,
+    BaseModel,
+    Weights,
+    fingerprint,
+)
+from kbqa.commonsense.gpt import GPT
+from kbqa.commonsense.prompts import Prompts
+from kbqa.errors import KBQAError
+from kbqa.folders import replacing
+from kbqa.formats import FolderFormat
+
+COMMONSENSE_FORMAT = FolderFormat("commonsense-model", 1, "kbqa commonsense train")
+_ADAPTER = "adapter.safetensors"
+
+
+class TrainedModel:
+    """The weights are read when they are first needed. `open_base` takes a name or a folder."""
+
+    def __init__(self, path: Path, open_base: Callable[[str], BaseModel]) -> None:
+        self.path, self._open_base = path, open_base
+        manifest = COMMONSENSE_FORMAT.read_manifest(path)
+        try:
+            self.phrases: dict[str, str] = dict(manifest["relations"])
+            self.counts: dict[str, int] = dict(manifest["counts"])
+            self.length_penalty = float(manifest["length_penalty"])
+            self.training: dict[str, Any] = manifest["training"]
+            self._learned_relations: bool = manifest["learned_relations"]
+            self._base_name, self._base_fingerprint = manifest["base"], manifest["base_fingerprint"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise COMMONSENSE_FORMAT.damaged(path, "its manifest is incomplete") from error
+
+    @cached_property
+    def base(self) -> BaseModel:
+        if self._base_name is None:
+            return BaseModel(self.path)
+        base = self._open_base(os.environ.get(FOLDER_VARIABLE) or self._base_name)
+        if fingerprint(base.weights) != self._base_fingerprint:
+            raise KBQAError(
+                f"The adapter {self.path.name} was trained on {self._base_name}, and {base.folder} "
+                f"has other weights. Set {FOLDER_VARIABLE} to a copy of the right model."
+            )
+        return base
+
+    @cached_property
+    def prompts(self) -> Prompts:
+        return Prompts(self.base, self.phrases, self._learned_relations)
+
+    @cached_property
+    def gpt(self) -> GPT:
+        try:
+            adapter = {} if self._base_name is None else load_file(self.path / _ADAPTER)
+        except SafetensorError as error:
+            raise COMMONSENSE_FORMAT.damaged(self.path, f"{_ADAPTER} cannot be read") from error
+        widened = {name: value.astype(np.float32) for name, value in adapter.items()}
+        return GPT({**self.base.weights, **widened}, self.base.heads)
+
+
+def write_model(
+    out: Path, base: BaseModel, base_name: str | None, trained: Weights, content: dict[str, Any]
+) -> None:
+    """Without `base_name`, `trained` is the whole GPT, and the folder can itself be a base."""
+    with replacing(out) as draft:
+        draft.mkdir()
+        if base_name is None:
+            for name in (CONFIG, TOKENIZER):
+                shutil.copyfile(base.folder / name, draft / name)
+            save_file(dict(trained), draft / WEIGHTS)
+        else:
+            halved = {name: value.astype(np.float16) for name, value in trained.items()}
+            save_file(halved, draft / _ADAPTER)
+        origin = {"base": base_name, "base_fingerprint": base_name and fingerprint(base.weights)}
+        COMMONSENSE_FORMAT.write_manifest(draft, origin | content)

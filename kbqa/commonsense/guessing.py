@@ -1,0 +1,91 @@
+"""Generated tails, as the result of an everyday question that the KB declines."""
+
+from functools import cache, lru_cache, partial
+from typing import Any
+
+from kbqa.answering.pipeline import Analysis, Pipeline
+from kbqa.answering.result import MAX_GUESSES, Answer, PathStep, Result, Subject
+from kbqa.commonsense.decoding import Tail
+from kbqa.commonsense.metrics import NO_TAIL
+from kbqa.commonsense.model import CommonsenseModel, part_for, queries_about, query_of
+from kbqa.commonsense.names import has_name
+from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, Query, folded
+from kbqa.commonsense.questions import QuestionReader
+from kbqa.commonsense.relations import relation_named
+from kbqa.kb.source import PathLike
+from kbqa.progress import Progress
+
+TAILS_IN_OVERVIEW = 5
+_KEPT_RESULTS = 256
+
+
+class CommonsenseGuesser:
+    def __init__(self, folder: PathLike | None, progress: Progress | None) -> None:
+        self._model = CommonsenseModel(folder, progress=progress)
+        relations = list(map(relation_named, self._model.relations))
+        self._reader_for = cache(partial(QuestionReader, relations))
+        # A page asks for a result and then for its explanation.
+        self._tails = lru_cache(_KEPT_RESULTS)(self._generate)
+
+    def load(self) -> None:
+        for relation in self._model.relations:
+            _ = part_for(self._model, relation).gpt
+
+    def fill(
+        self,
+        result: Result,
+        analysis: Analysis,
+        pipeline: Pipeline,
+        threshold: float,
+        number: int | None,
+    ) -> Result:
+        is_about_the_kb = result.reason == "ambiguous" or (
+            result.subject is not None and result.confidence >= max(threshold, 0.5)
+        )
+        if result.status == "answered" or number is not None or is_about_the_kb:
+            return result
+        question = analysis.search.question
+        match = self._reader_for(pipeline.matcher).read(question)
+        if match is None or match.confidence < threshold:
+            return result
+        head, relation = question.typed(match.span), match.relation
+        part = part_for(self._model, relation.name)
+        if len(head) > MAX_HEAD_CHARACTERS or has_name(question, match.span, part):
+            return result
+        query = query_of(self._model, (head, relation.name))
+        if not (tails := self._tails((query,), MAX_GUESSES)[0]):
+            return result
+        return Result(
+            result.question,
+            "answered",
+            round(match.confidence * tails[0].score, 4),
+            answers=[Answer(tail, tail, score=score) for tail, score in tails],
+            total=len(tails),
+            subject=Subject(query.head, head, question.characters(match.span)),
+            path=[PathStep(relation.name, False)],
+            query=f"{query.head} | {relation.title} | ?",
+            message="The KB has no answer to this.",
+            source="generated",
+        )
+
+    def about(self, head: str) -> dict[str, Any]:
+        queries = queries_about(self._model, head)
+        found = self._tails(tuple(queries), TAILS_IN_OVERVIEW)
+        return {
+            "head": queries[0].head,
+            "source": "generated",
+            "relations": [
+                {
+                    "relation": query.relation,
+                    "label": relation_named(query.relation).title,
+                    "tails": [tail.to_dict() for tail in tails],
+                }
+                for query, tails in zip(queries, found, strict=True)
+            ],
+        }
+
+    def _generate(self, queries: tuple[Query, ...], top: int) -> list[list[Tail]]:
+        return [
+            [tail for tail in tails if folded(tail.tail) != NO_TAIL]
+            for tails in self._model.generate_many(queries, top=top)
+        ]
