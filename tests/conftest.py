@@ -1,8 +1,12 @@
+import shutil
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from werkzeug.serving import make_server
 
 from kbqa import KBQA, ReadOptions
 from kbqa.cli import main
@@ -52,6 +56,28 @@ def run(capsys):
         return SimpleNamespace(status=stopped.value.code, out=out, err=err)
 
     return run_command
+
+
+@pytest.fixture
+def browse():
+    """Serves an app on a free port, and gives a Chromium page whose addresses start there."""
+    sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+
+    @contextmanager
+    def browsing(app):
+        server = make_server("127.0.0.1", 0, app, threaded=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        offline = ["--disable-background-networking", "--disable-component-update"]
+        try:
+            with sync_api.sync_playwright() as playwright:
+                browser = playwright.chromium.launch(executable_path=chromium, args=offline)
+                yield browser.new_page(base_url=f"http://127.0.0.1:{server.port}")
+        finally:
+            server.shutdown()
+
+    return browsing
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from kbqa.commonsense.base import (
     CONFIG,
@@ -81,9 +81,9 @@ def write_model(
         if base_name is None:
             for name in (CONFIG, TOKENIZER):
                 shutil.copyfile(base.folder / name, draft / name)
-            save_file(dict(trained), draft / WEIGHTS)
+            (draft / WEIGHTS).write_bytes(save(dict(trained)))
         else:
             halved = {name: value.astype(np.float16) for name, value in trained.items()}
-            save_file(halved, draft / _ADAPTER)
+            (draft / _ADAPTER).write_bytes(save(halved))  # save_file would hide it from other users
         origin = {"base": base_name, "base_fingerprint": base_name and fingerprint(base.weights)}
         COMMONSENSE_FORMAT.write_manifest(draft, origin | content)

@@ -3,34 +3,44 @@
 from kbqa.commonsense.folder import TrainedModel
 from kbqa.commonsense.gpt import GPT
 from kbqa.commonsense.likelihood import log_likelihoods
-from kbqa.commonsense.prompts import MAX_HEAD_TOKENS, Example
+from kbqa.commonsense.prompts import MAX_HEAD_TOKENS, Example, Prompts
 from kbqa.linking.lexicon import FUNCTION_WORDS, TITLES
 from kbqa.linking.patterns import Span
 from kbqa.linking.question import Question
 from kbqa.progress import Progress
 
 _PLACEHOLDERS = ("personx", "persony", "personz")
-_CAPITALS_MARGIN = 1.0  # in log-probability
+# By how much capitals must raise the question's log-probability to show a name.
+_EVERYDAY_MARGIN, _UNUSUAL_MARGIN = 3.0, -1.0
+_NAME_RANK_RATIO = 2.5
 
 
 def has_name(question: Question, span: Span, part: TrainedModel) -> bool:
     """By its capitals or, since people also type without them, by those the base GPT expects."""
-    words = question.words
+    words, prompts = [word.text for word in question.places], part.prompts
     places = [i for i in range(*span) if words[i] not in _PLACEHOLDERS]
     is_generic = span[0] > 0 and words[span[0] - 1] in ("a", "an")
-    if any(words[i] in TITLES for i in places[:1]) and len(places) > 1 and words[span[0]] != "miss":
+    if words[span[0]] in TITLES - {"miss"}:
         return True
     if not is_generic and any(question.capitalised[i] for i in places):
         return True
-    content = [i for i in places if words[i] not in FUNCTION_WORDS]
-    changes = dict.fromkeys([(), *((i,) for i in content), tuple(content)])
-    spellings = [
-        " ".join(w.title() if i in raised or i == 0 else w for i, w in enumerate(words))
-        for raised in changes
-    ]
-    prompts = part.prompts
-    examples = [
-        Example((prompts.end,), prompts.tokens(f"{s}?", MAX_HEAD_TOKENS)) for s in spellings
-    ]
-    plain, *raised = log_likelihoods(GPT(part.base.weights, part.base.heads), examples, Progress())
-    return any(figure > plain + _CAPITALS_MARGIN for figure in raised)
+
+    def spelled(raised: tuple[int, ...]) -> Example:
+        text = " ".join(w.title() if i in (0, *raised) else w for i, w in enumerate(words))
+        return Example((prompts.end,), prompts.tokens(f"{text}?", MAX_HEAD_TOKENS))
+
+    def margin(raised: tuple[int, ...]) -> float:
+        is_everyday = is_generic or all(_is_everyday(words[i], prompts) for i in raised)
+        return _EVERYDAY_MARGIN if is_everyday else _UNUSUAL_MARGIN
+
+    content = tuple(i for i in places if words[i] not in FUNCTION_WORDS)
+    changes = list(dict.fromkeys([*((i,) for i in content), content]))
+    gpt = GPT(part.base.weights, part.base.heads)
+    plain, *figures = log_likelihoods(gpt, list(map(spelled, [(), *changes])), Progress())
+    return any(f - plain > margin(raised) for f, raised in zip(figures, changes, strict=True))
+
+
+def _is_everyday(word: str, prompts: Prompts) -> bool:
+    """A common word is one token, and the commoner a token, the lower its number."""
+    lower, upper = (prompts.tokens(text, MAX_HEAD_TOKENS) for text in (word, word.title()))
+    return len(lower) == 1 and (len(upper) > 1 or upper[0] * _NAME_RANK_RATIO > lower[0])
