@@ -6,7 +6,7 @@ from kbqa.linking.lexicon import AUXILIARIES, FUNCTION_WORDS, word_set
 from kbqa.linking.patterns import Pattern, Span
 from kbqa.text import PLACEHOLDER
 
-MAX_HEAD_WORDS, MAX_FRAME_WORDS = 10, 14
+MAX_HEAD_WORDS, MAX_THING_WORDS, MAX_FRAME_WORDS = 10, 3, 14
 
 _SOMEONE = word_set("someone somebody anyone anybody personx")
 _FILLERS = word_set(
@@ -47,6 +47,11 @@ def head_spans(words: Sequence[str]) -> Iterator[Span]:
                 and not FUNCTION_WORDS.issuperset(words[start:end])
             ):
                 yield start, end
+
+
+def is_thing(head: Sequence[str]) -> bool:
+    """As "cup of tea" is. "Film about a war" asks for a particular one."""
+    return len(head) <= MAX_THING_WORDS and FUNCTION_WORDS.intersection(head) <= {"of"}
 
 
 def plain(pattern: Pattern) -> Pattern:

@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from kbqa.answering.confidence import sigmoid
-from kbqa.commonsense.frames import head_spans, plain
+from kbqa.commonsense.frames import head_spans, is_thing, plain
 from kbqa.commonsense.relations import Relation
 from kbqa.folders import resource
 from kbqa.linking.patterns import Pattern, Span, pattern_of, written_pattern
@@ -59,9 +59,10 @@ class QuestionReader:
         lengths = np.array([end - start for start, end in tried])
         best = (fits - _HEAD_WORD_COST * lengths[:, None]).argmax()
         row, column = np.unravel_index(best, fits.shape)
-        if (relation := self._relations[column]) is None:
+        relation, span = self._relations[column], tried[row]
+        if relation is None or not (relation.of_actions or is_thing(words[slice(*span)])):
             return None
-        return Match(tried[row], relation, sigmoid(_STEEPNESS * (fits[row, column] - _EVEN_ODDS)))
+        return Match(span, relation, sigmoid(_STEEPNESS * (fits[row, column] - _EVEN_ODDS)))
 
     def _shared_words(self, pattern: Pattern) -> np.ndarray:
         return np.array([Indel.normalized_similarity(pattern, own) for own in self._patterns])

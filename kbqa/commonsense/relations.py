@@ -17,6 +17,7 @@ class Relation(NamedTuple):
     phrase: str  # stands between a head and a tail
     source: str = ""
     label: str = ""  # for people, where the phrase will not do
+    of_actions: bool = False  # and not only of things
     meanings: Sequence[str] = ()  # the names under which the relation scorer sees it
     wordings: Sequence[str] = ()  # of questions that ask for it
 
