@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from kbqa.commonsense.files import Fact, read_facts
+from kbqa.commonsense.files import TEST, TRAIN, VALIDATION, Fact, read_facts
 from kbqa.commonsense.relations import ATOMIC, CONCEPTNET, relation_named
 from kbqa.errors import KBQAError
 from kbqa.fetching.store import fetched_folder
@@ -16,11 +16,10 @@ HELD_OUT_SHARE = 20  # one head in this many
 MOST_HELD_OUT = 1000
 LEAST_HEADS = 100  # of fewer, none can be spared
 
-_TRAIN, _VALIDATION, _TEST = "trn", "dev", "tst"  # as ATOMIC's split column has them
 _STEMS = {
-    _TRAIN: ("train100k", "v4_atomic_trn", "train"),
-    _VALIDATION: ("dev1", "dev2", "v4_atomic_dev", "dev", "valid", "validation"),
-    _TEST: ("v4_atomic_tst", "test"),
+    TRAIN: ("train100k", "v4_atomic_trn", "train"),
+    VALIDATION: ("dev1", "dev2", "v4_atomic_dev", "dev", "valid", "validation"),
+    TEST: ("v4_atomic_tst", "test"),
 }
 
 
@@ -36,7 +35,7 @@ class Dataset:
     @cached_property
     def splits(self) -> tuple[list[Fact], list[Fact]]:
         """Training and validation. Without training tuples, the validation ones serve for both."""
-        training, validation = self._given(_TRAIN), self._given(_VALIDATION)
+        training, validation = self._given(TRAIN), self._given(VALIDATION)
         if training and validation:
             return training, validation
         if not training and not validation:
@@ -48,7 +47,7 @@ class Dataset:
 
     @cached_property
     def test(self) -> list[Fact]:
-        return self._given(_TEST)
+        return self._given(TEST)
 
     @cached_property
     def whole_file(self) -> list[Fact]:
@@ -57,9 +56,9 @@ class Dataset:
     @property
     def can_train(self) -> bool:
         return (
-            bool(self._files(_TRAIN) or self._files(_VALIDATION))
+            bool(self._files(TRAIN) or self._files(VALIDATION))
             if self.path.is_dir()
-            else any(fact.split != _TEST for fact in self.whole_file)
+            else any(fact.split != TEST for fact in self.whole_file)
         )
 
     def fingerprint(self) -> str:
@@ -67,7 +66,7 @@ class Dataset:
 
     def _given(self, split: str) -> list[Fact]:
         if not self.path.is_dir():
-            return [fact for fact in self.whole_file if (fact.split or _TRAIN) == split]
+            return [fact for fact in self.whole_file if (fact.split or TRAIN) == split]
         return [fact for file in self._files(split) for fact in read_facts(file, self.options)]
 
     def _files(self, split: str) -> list[Path]:

@@ -1,6 +1,7 @@
 """How a tuple becomes tokens: the end token, the head, the relation, the tail, the end token."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,9 +25,13 @@ class Example(NamedTuple):
     tail: tuple[int, ...]  # with its end token
 
 
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
 def folded(text: str) -> str:
     """Heads are read, and tails compared, in this spelling."""
-    return _PERSON.sub(r"person\1", " ".join(text.lower().split()))
+    return _PERSON.sub(r"person\1", tidy(text).lower())
 
 
 def checked_head(head: str) -> str:

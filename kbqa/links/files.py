@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbqa.errors import KBQAError
 from kbqa.kb.readers import ReadOptions
-from kbqa.kb.readers.rows import below_header, filled_rows, shown
+from kbqa.kb.readers.rows import below_header, filled_rows, shown, tab_rows
 from kbqa.kb.readers.triples import is_title
 from kbqa.links.phrases import mention_key
 
@@ -36,7 +36,7 @@ def join_mentions(mentions: Iterable[str]) -> str:
 
 
 def read_rows(path: Path, options: ReadOptions) -> Iterator[Row]:
-    rows = below_header(filled_rows(path, options), 3, _MENTIONS_COLUMN)
+    rows = below_header(filled_rows(path, options, 3), path, 3, _MENTIONS_COLUMN)
     for number, cells in dropwhile(is_title, rows):
         if not 3 <= len(cells) <= 5 or not (cells[0] and cells[1] and cells[2]):
             raise KBQAError(
@@ -48,13 +48,13 @@ def read_rows(path: Path, options: ReadOptions) -> Iterator[Row]:
 
 def read_clusters(path: Path, options: ReadOptions) -> list[list[str]]:
     """A line lists the mentions of one entity."""
-    lines = (_BETWEEN_MENTIONS.join(cells) for _, cells in filled_rows(path, options, "\t"))
+    lines = (_BETWEEN_MENTIONS.join(cells) for _, cells in tab_rows(path, options))
     return [mentions for mentions in map(split_mentions, lines) if mentions]
 
 
 def read_queries(path: Path, options: ReadOptions) -> Iterator[tuple[int, list[str | None]]]:
     """Each line's number and cells, with None for the open side."""
-    for number, cells in below_header(filled_rows(path, options), 2, _MENTIONS_COLUMN):
+    for number, cells in below_header(filled_rows(path, options, 2), path, 2, _MENTIONS_COLUMN):
         yield number, open_sides(cells)
 
 

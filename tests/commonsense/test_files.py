@@ -28,13 +28,26 @@ def read(tmp_path):
         '\ufeffHammer,used for,"drive  nails"\r\n\r\n',
         "Tools\n\nHead;Relation;Tail;Score\nhammer;USED_FOR;drive nails;0,9\n",
         "tail|head|relation|note\ndrive nails|hammer|/r/UsedFor|checked\n",
+        "hammer;UsedFor;drive nails;0,9\nhammer;IsA;red, round;0,0\n",
+        "hammer,UsedFor,drive\tnails\n",
+        "concept,relation,tail\nhammer,UsedFor,drive nails\n",
+        ",head,relation,tail\n0,hammer,UsedFor,drive nails\n",
     ],
 )
 def test_tuples_as_people_save_them(read, text):
     assert read(text) == [Fact("hammer", "UsedFor", "drive nails")]
 
 
-@pytest.mark.parametrize("text", [ATOMIC, "Events\n\n" + ATOMIC.upper().replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ATOMIC,
+        "Events\n\n" + ATOMIC.upper().replace("\n", "\r\n"),
+        ATOMIC.replace(" ", "\xa0").replace("oReact", "O React").replace("tst", "test"),
+        'split;oReact;event;xIntent\ndev;["sad", "none"];PersonX wins ___;[]\n'
+        'tst;[];PersonX rests;["to help PersonY"]\n',
+    ],
+)
 def test_atomic(read, text):
     assert read(text) == [
         Fact("personx wins ___", "oReact", "sad", "dev"),
@@ -50,6 +63,9 @@ def test_atomic(read, text):
         ("a\tIsA\tb\nc\tIsA\n", "line 2: .* is not a tuple"),
         ("a,IsA,b\nc,IsA,red, round\n", "line 2: the fourth cell"),
         ("event,xIntent\nPersonX wins,to rest\n", "line 2: .* not a list of tails"),
+        ("a,IsA,b,NaN\n", "line 1: the fourth cell"),
+        ("head,relation,score\na,IsA,1\n", "line 1: the header .* lacks a column"),
+        (ATOMIC.replace("tst", "holdout"), "line 3: 'holdout' is no split"),
         (f"{'a' * 201}\tIsA\tb\n", "at most 200 characters"),
     ],
 )
@@ -60,10 +76,20 @@ def test_bad_files_are_named(read, text, cause):
 
 @pytest.mark.parametrize(
     "text",
-    ["hammer\tUsedFor\n", "hammer,UsedFor,?\r\n\r\n", "Asked\nRelation;Head\nUsedFor;hammer"],
+    [
+        "hammer\tUsedFor\n",
+        "hammer,UsedFor,?\r\n\r\n",
+        "Asked\nRelation;Head\nUsedFor;hammer",
+        "UsedFor\thammer\n",
+        ",head,relation\n0,hammer,UsedFor\n",
+    ],
 )
 def test_queries_as_people_save_them(read, text):
     assert [cells for _, cells in read(text, read_queries)] == [["hammer", "UsedFor"]]
+
+
+def test_accents_have_one_spelling(read):
+    assert read("cafe\u0301\tIsA\tcafe\u0301\n") == [Fact("café", "IsA", "café")]
 
 
 def test_held_out_heads_are_not_trained_on(tmp_path):

@@ -84,7 +84,7 @@ def delimiter_of(head: str, options: ReadOptions) -> str:
     lines = head.split("\n")[:200]
 
     def fit(delimiter: str) -> tuple[int, int]:
-        widths = [len(_trimmed(_split(line, delimiter))) for line in lines]
+        widths = [len(_trimmed(split_line(line, delimiter))) for line in lines]
         return widths.count(3), len(widths) - widths.count(1)
 
     return max(DELIMITERS, key=fit)
@@ -93,7 +93,7 @@ def delimiter_of(head: str, options: ReadOptions) -> str:
 def split_rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row]:
     if delimiter in "\t|":
         for number, line in enumerate(lines, 1):
-            yield number, _trimmed(_split(line.rstrip("\n"), delimiter))
+            yield number, _trimmed(split_line(line.rstrip("\n"), delimiter))
         return
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     number = 1
@@ -108,7 +108,7 @@ def split_rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row
         raise KBQAError(f"{path.name}, line {number}: {error}. Check its quotes.") from error
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def split_line(line: str, delimiter: str) -> list[str]:
     """Quotes count only around a whole cell, so that `"Weird Al" Yankovic` keeps its own."""
     if '"' in line:
         with suppress(csv.Error):
