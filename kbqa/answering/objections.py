@@ -17,6 +17,7 @@ _TYPES_COMPARED = 20
 _CLEARLY_NEARER = 0.05
 _OTHER_SCALE, _DOUBTED = 0.9, -3.0
 _BETTER_KNOWN = math.log(1.15)
+_SURELY_A_NAME = 3.0  # the tagger's logit
 
 
 class Objection(NamedTuple):
@@ -60,6 +61,8 @@ def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None
         return Objection("not_comparable", detail=problems[0])
     if not (any(question.is_content) or best.anchor.explains or search.cues.operations):
         return Objection("no_name")  # else a greeting would list a whole type
+    if span := _unknown_member(best, account.left, search):
+        return Objection("unknown_name", span)
     if account.ignored and not best.taught:
         position = min(account.ignored)
         return Objection(
@@ -75,6 +78,18 @@ def objection(readings: Sequence[Reading], search: Proposer) -> Objection | None
         return Objection("no_such_relation")  # "the tallest", where no column is a height
     if rivals(readings, search):
         return Objection("ambiguous", best.anchor.span)
+    return None
+
+
+def _unknown_member(best: Reading, left: list[int], search: Proposer) -> Span | None:
+    """ "What is a spoon used for" does not ask about every tool in a table that has no spoon."""
+    if best.anchor.kind != "type" or best.anchor.explains or best.filters or best.taught:
+        return None
+    question = search.question
+    for i in left:
+        is_one = i > 0 and question.words[i - 1] in ("a", "an") and best.operation == "list"
+        if is_one and question.tags[i] > _SURELY_A_NAME:
+            return i, i + 1
     return None
 
 
@@ -167,7 +182,7 @@ def _longer_name(anchor: Anchor, left: list[int], search: Proposer) -> Span | No
         tag = question.tags[position]
         word = question.words[position]
         if question.capitalised[position]:
-            return is_part or (tag > 3 and not layout.index.is_freebase)
+            return is_part or (tag > _SURELY_A_NAME and not layout.index.is_freebase)
         if (question.capitalised[neighbour] and position) or not is_part:
             return False
         return tag > 0 or (tag > -2 and word in layout.index.names.words)

@@ -285,3 +285,10 @@ def test_titles_stored_shares_and_ages(question, expected):
     ]
     result = KBQA.from_records([dict(zip(header, row, strict=True)) for row in rows]).ask(question)
     assert labels(result) == expected, (result.query, result.message)
+
+
+def test_a_thing_that_the_table_lacks_is_not_every_row(tmp_path):
+    (tmp_path / "tools.csv").write_text("tool,used for\nhammer,judging\nsaw,music\ndrill,\n")
+    qa = KBQA.open(tmp_path / "tools.csv")
+    assert qa.ask("what is a wrench used for").message == '"wrench" is not a name in the KB.'
+    assert qa.ask("what is a tool used for?").total == 2
