@@ -13,9 +13,11 @@ from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, Query, folded
 from kbqa.commonsense.questions import QuestionReader
 from kbqa.commonsense.relations import relation_named
 from kbqa.kb.source import PathLike
+from kbqa.linking.lexicon import FUNCTION_WORDS, stem
 from kbqa.progress import Progress
 
 TAILS_IN_OVERVIEW = 5
+_SPARE_TAILS = 2  # in place of those that say nothing
 _KEPT_RESULTS = 256
 
 
@@ -85,7 +87,19 @@ class CommonsenseGuesser:
         }
 
     def _generate(self, queries: tuple[Query, ...], top: int) -> list[list[Tail]]:
+        found = self._model.generate_many(queries, top=top + _SPARE_TAILS)
         return [
-            [tail for tail in tails if folded(tail.tail) != NO_TAIL]
-            for tails in self._model.generate_many(queries, top=top)
+            [tail for tail in tails if _says_something(tail.tail, query.head)][:top]
+            for query, tails in zip(queries, found, strict=True)
         ]
+
+
+def _says_something(tail: str, head: str) -> bool:
+    """A likely tail often repeats its head: a hammer is used to "hammer"."""
+    return folded(tail) != NO_TAIL and not _stems(tail) <= _stems(head)
+
+
+def _stems(text: str) -> set[str]:
+    words = folded(text).split()
+    content = [word for word in words if word not in FUNCTION_WORDS] or words
+    return {stem(word).replace("iz", "is") for word in content}

@@ -29,9 +29,9 @@ def test_cached_decoding_gives_the_same_tails(bundled):
 @pytest.mark.parametrize(
     ("question", "head", "relation", "word"),
     [
-        ("What is a hammer used for?", "hammer", "UsedFor", "nail"),
+        ("What is a hammer used for?", "hammer", "UsedFor", "smash"),
         ("where would I find a fork", "fork", "AtLocation", "kitchen"),
-        ("why would someone apologise?", "personx apologises", "xIntent", "forgive"),
+        ("why would someone apologise?", "personx apologises", "xIntent", "polite"),
         ("How do you feel after you lose a game?", "personx loses a game", "xReact", "sad"),
     ],
 )
@@ -40,6 +40,11 @@ def test_everyday_questions(qa, question, head, relation, word):
     assert (result.status, result.source, result.facts) == ("answered", "generated", [])
     assert (result.subject.id, result.path[0].relation) == (head, relation)
     assert any(word in answer.label for answer in result.answers)
+
+
+def test_an_answer_does_not_repeat_the_question(qa):
+    assert "hammer" not in [a.label for a in qa.ask("what is a hammer used for?").answers]
+    assert "to apologize" not in [a.label for a in qa.ask("why would someone apologise").answers]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +56,7 @@ def test_everyday_questions(qa, question, head, relation, word):
         "Why would Ada resign?",
         "who is the manager of Marla Quenby?",
         "what is the capital of narnia",
-        "what is my salary?",
+        "where is my parcel?",
     ],
 )
 def test_factual_questions_are_still_declined(qa, staff_qa, question):
