@@ -6,8 +6,7 @@ from pathlib import Path
 
 from kbqa.cells import as_text
 from kbqa.commonsense.decoding import Tail
-from kbqa.commonsense.metrics import NO_TAIL
-from kbqa.commonsense.prompts import Query, folded
+from kbqa.commonsense.prompts import NO_TAIL, Query, folded
 from kbqa.commonsense.relations import relation_named
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing

@@ -6,10 +6,9 @@ from typing import Any
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.result import MAX_GUESSES, Answer, PathStep, Result, Subject
 from kbqa.commonsense.decoding import Tail
-from kbqa.commonsense.metrics import NO_TAIL
 from kbqa.commonsense.model import CommonsenseModel, part_for, queries_about, query_of
 from kbqa.commonsense.names import has_name
-from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, Query, folded
+from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, NO_TAIL, Query, folded
 from kbqa.commonsense.questions import QuestionReader
 from kbqa.commonsense.relations import relation_named
 from kbqa.kb.source import PathLike

@@ -7,9 +7,8 @@ from statistics import fmean
 from nltk.tokenize import wordpunct_tokenize
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
-from kbqa.commonsense.prompts import Query
+from kbqa.commonsense.prompts import NO_TAIL, Query
 
-NO_TAIL = "none"  # ATOMIC's answer where a relation does not apply
 HITS_AT = 10
 
 Tails = Mapping[Query, Sequence[str]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kbqa.commonsense.base import BaseModel
 from kbqa.errors import KBQAError
 
+NO_TAIL = "none"  # ATOMIC's answer where a relation does not apply
 MAX_HEAD_CHARACTERS = 200
 MAX_HEAD_TOKENS, MAX_RELATION_TOKENS, MAX_TAIL_TOKENS = 64, 16, 32
 MAX_TOKENS = 1 + MAX_HEAD_TOKENS + MAX_RELATION_TOKENS + MAX_TAIL_TOKENS
