@@ -17,7 +17,7 @@ import onnxruntime
 from measuring import compare, milliseconds, process_cost
 
 from kbqa import KBQA
-from kbqa.answering.api import pipeline_of
+from kbqa.api import pipeline_of
 from kbqa.evaluation.question_files import read_questions
 from kbqa.linking.patterns import pattern_of
 
@@ -52,11 +52,11 @@ def keras_milliseconds(qa: KBQA, questions: list[str]) -> list[float]:
     """One `predict` for each question, over its (pattern, relation) pairs, with nothing kept."""
     import keras
 
-    from kbqa.matching.vocabulary import MAX_VIEW_TOKENS, padded
-    from kbqa.network.settings import Settings
-    from kbqa.training.batches import Batcher
-    from kbqa.training.examples import Example
-    from kbqa.training.starting import start_from_model
+    from kbqa.mhmn.network.settings import Settings
+    from kbqa.mhmn.training.batches import Batcher
+    from kbqa.mhmn.training.examples import Example
+    from kbqa.mhmn.training.starting import start_from_model
+    from kbqa.mhmn.vocabulary import MAX_VIEW_TOKENS, padded
 
     pipeline = pipeline_of(qa)
     model = pipeline.matcher.model

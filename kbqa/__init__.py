@@ -1,11 +1,11 @@
 """Answers plain-English questions from a knowledge base. These names are the public interface."""
 
-from kbqa.answering.api import KBQA
-from kbqa.answering.corrections import Correction
-from kbqa.answering.result import Alternative, Answer, Constraint, PathStep, Result, Subject
+from kbqa.api import KBQA
+from kbqa.corrections.storing import Correction
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions, load_options
 from kbqa.linking.mentions import Candidate, Linker
+from kbqa.result import Alternative, Answer, Constraint, PathStep, Result, Subject
+from kbqa.sources import ReadOptions, load_options
 
 __all__ = [
     "KBQA",

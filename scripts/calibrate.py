@@ -17,13 +17,13 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from kbqa import KBQA
-from kbqa.answering.api import pipeline_of
 from kbqa.answering.confidence import evidence
 from kbqa.answering.describing import answers_of, path_of
 from kbqa.answering.objections import objection
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Reading
 from kbqa.answering.teaching import same_label
+from kbqa.api import pipeline_of
 from kbqa.evaluation.question_files import Question, read_questions
 from kbqa.folders import resource
 

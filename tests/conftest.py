@@ -10,7 +10,7 @@ from werkzeug.serving import make_server
 
 from kbqa import KBQA, ReadOptions
 from kbqa.cli import main
-from kbqa.kb.source import KBSource
+from kbqa.store.source import KBSource
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")

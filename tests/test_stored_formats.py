@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from kbqa import KBQA
-from kbqa.answering.api import corrections_of
-from kbqa.kb.source import KBSource
+from kbqa.api import corrections_of
+from kbqa.store.source import KBSource
 
 SAMPLES = Path(__file__).parent / "samples"
 

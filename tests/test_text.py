@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kbqa.text import identifier_words, name_key, split_words
+from kbqa.english.words import identifier_words, name_key, split_words
 
 
 def test_case_accents_and_punctuation_do_not_change_a_name():

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from kbqa.answering.layout import Layout
 from kbqa.answering.reading import Operation, Reading
+from kbqa.english.lexicon import stem
 from kbqa.linking.cues import Cues
 from kbqa.linking.degrees import WEAK_SUPERLATIVES
-from kbqa.linking.lexicon import stem
 from kbqa.linking.question import Question
 
 _GROUPING = ("by", "per", "each")

@@ -6,11 +6,11 @@ import numpy as np
 
 from kbqa.answering.layout import Layout
 from kbqa.answering.reading import Anchor
-from kbqa.kb.schema import Relation
-from kbqa.kb.values import Quantity
+from kbqa.english.quantities import Quantity
 from kbqa.linking.cues import Comparison, Cues
 from kbqa.linking.degrees import WEAK_SUPERLATIVES, measured_by, points_up
 from kbqa.linking.question import Question
+from kbqa.store.schema import Relation
 
 _FEW_TYPES = 12
 _MOST_CUES = 4

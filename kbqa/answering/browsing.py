@@ -10,12 +10,12 @@ from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide
 from kbqa.answering.describing import relation_words
 from kbqa.answering.layout import sample
 from kbqa.answering.pipeline import Pipeline
-from kbqa.answering.result import PathStep
-from kbqa.kb.arrays import Ints
-from kbqa.kb.index import Index
-from kbqa.kb.schema import Relation
-from kbqa.linking.lexicon import FUNCTION_WORDS
-from kbqa.text import identifier_words, split_words
+from kbqa.english.lexicon import FUNCTION_WORDS
+from kbqa.english.words import identifier_words, split_words
+from kbqa.result import PathStep
+from kbqa.store.arrays import Ints
+from kbqa.store.index import Index
+from kbqa.store.schema import Relation
 
 PAGE_SIZE = 50
 _NAME_WORDS = 6  # how far back in a question a name may begin

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kbqa.answering.accounting import account_for
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.reading import Reading
-from kbqa.linking.lexicon import word_set
+from kbqa.english.lexicon import word_set
 from kbqa.linking.mentions import Mention
 
 _PARAPHRASE = 0.45  # a word this near a header's meaning is a way of saying it

@@ -8,11 +8,11 @@ import numpy as np
 from kbqa.answering.anchors import extremes_at
 from kbqa.answering.layout import Layout
 from kbqa.answering.reading import Anchor
-from kbqa.kb.arrays import distinct
 from kbqa.linking.cues import Cues
 from kbqa.linking.degrees import measured_by, points_up, superlative_of
 from kbqa.linking.mentions import Mention
 from kbqa.linking.question import Question
+from kbqa.store.arrays import distinct
 
 _ARTICLES = ("the", "a", "an")
 _FURTHEST_DEGREE = 5  # words before "than"

@@ -16,11 +16,11 @@ from kbqa.answering.layout import sample
 from kbqa.answering.objections import Objection, objection, rivals
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.reading import Reading
-from kbqa.answering.result import Alternative, Result
 from kbqa.answering.suggesting import held_relations, near_names
 from kbqa.errors import KBQAError
 from kbqa.linking.linker import weighted
 from kbqa.linking.patterns import Span
+from kbqa.result import Alternative, Result
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 _MOST_ALTERNATIVES = 4

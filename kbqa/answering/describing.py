@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from kbqa.answering.execution import leading_to, walk
 from kbqa.answering.layout import among
 from kbqa.answering.reading import Anchor, Filter, Reading, Step
-from kbqa.answering.result import MAX_ANSWERS, MAX_FACTS, Answer, Constraint, PathStep, Subject
-from kbqa.kb.arrays import Ints
-from kbqa.kb.index import Index
-from kbqa.kb.schema import Relation
+from kbqa.english.words import identifier_words
 from kbqa.linking.question import Question
-from kbqa.text import identifier_words
+from kbqa.result import MAX_ANSWERS, MAX_FACTS, Answer, Constraint, PathStep, Subject
+from kbqa.store.arrays import Ints
+from kbqa.store.index import Index
+from kbqa.store.schema import Relation
 
 _PREPOSITIONS = (
     " by",

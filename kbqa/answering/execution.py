@@ -6,8 +6,8 @@ import numpy as np
 
 from kbqa.answering.layout import among
 from kbqa.answering.reading import Anchor, Outcome, Reading, Step
-from kbqa.kb.arrays import Ints, distinct
-from kbqa.kb.index import Index
+from kbqa.store.arrays import Ints, distinct
+from kbqa.store.index import Index
 
 
 def take_step(index: Index, nodes: Ints, step: Step) -> Ints:

@@ -10,10 +10,10 @@ from kbqa.answering.browsing import describe
 from kbqa.answering.deciding import offered
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.reading import Reading
-from kbqa.answering.result import Result
+from kbqa.english.words import PLACEHOLDER
 from kbqa.linking.patterns import pattern_of
-from kbqa.matching.vocabulary import Vocabulary
-from kbqa.text import PLACEHOLDER
+from kbqa.mhmn.vocabulary import Vocabulary
+from kbqa.result import Result
 
 CANDIDATES_SHOWN = 8
 _DIGITS = 4

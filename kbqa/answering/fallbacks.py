@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.result import Result
-from kbqa.kb.source import PathLike
 from kbqa.progress import Progress
+from kbqa.result import Result
+from kbqa.store.source import PathLike
 
 
 class Guesser(Protocol):

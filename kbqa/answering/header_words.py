@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from kbqa.linking.lexicon import FUNCTION_WORDS, stem
-from kbqa.matching.views import spoken
+from kbqa.english.lexicon import FUNCTION_WORDS, stem
+from kbqa.mhmn.views import spoken
 
 _IDLE_WORDS = FUNCTION_WORDS - {"type", "kind", "name"}
 _DIGITS = dict(zip(("two", "three", "four", "five", "six"), "23456", strict=True))

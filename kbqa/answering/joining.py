@@ -10,8 +10,8 @@ from kbqa.answering.reading import Anchor, Filter, Step
 from kbqa.answering.routes import Route
 from kbqa.linking.linker import weighted
 from kbqa.linking.patterns import Span
-from kbqa.matching.matcher import EncodedPattern
-from kbqa.matching.views import MAX_STEPS
+from kbqa.mhmn.matcher import EncodedPattern
+from kbqa.mhmn.views import MAX_STEPS
 
 _JOINS_TRIED = 6
 _FILTERS_PER_SPAN = 2

@@ -7,10 +7,10 @@ from functools import cache
 import numpy as np
 
 from kbqa.answering.header_words import HeaderWords, content_stems
-from kbqa.kb.arrays import Ints, distinct
-from kbqa.kb.index import Index
-from kbqa.kb.schema import ORDERED_KINDS
-from kbqa.matching.views import StepViews, relation_step, spoken
+from kbqa.mhmn.views import StepViews, relation_step, spoken
+from kbqa.store.arrays import Ints, distinct
+from kbqa.store.index import Index
+from kbqa.store.schema import ORDERED_KINDS
 
 SAMPLE_SIZE = 1000
 _GENERIC_TYPES = ("item", "row", "record")  # what the readers call a row of unknown kind

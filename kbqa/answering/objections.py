@@ -9,9 +9,9 @@ from kbqa.answering.accounting import account_for
 from kbqa.answering.confidence import same_answer
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.reading import Anchor, Reading
-from kbqa.answering.result import Reason
-from kbqa.linking.lexicon import singulars
+from kbqa.english.lexicon import singulars
 from kbqa.linking.patterns import Span
+from kbqa.result import Reason
 
 _TYPES_COMPARED = 20
 _CLEARLY_NEARER = 0.05

@@ -7,9 +7,9 @@ import numpy as np
 
 from kbqa.answering.layout import Layout, sample
 from kbqa.answering.reading import Reading
-from kbqa.kb.arrays import Floats
-from kbqa.matching.matcher import Matcher
-from kbqa.text import name_key
+from kbqa.english.words import name_key
+from kbqa.mhmn.matcher import Matcher
+from kbqa.store.arrays import Floats
 
 _VALUES_READ = 6
 # What the answers to these words look like.

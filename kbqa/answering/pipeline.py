@@ -5,21 +5,21 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cache
 
-from kbqa.answering.corrections import Corrections
 from kbqa.answering.layout import Layout
 from kbqa.answering.paraphrases import Paraphrases
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.ranking import RUN_AT_MOST, ranked
 from kbqa.answering.reading import Reading
-from kbqa.answering.reranking import TOP_K, Candidates, going_on, rerank, top_candidates
 from kbqa.answering.teaching import taught_readings
+from kbqa.corrections.storing import Corrections
 from kbqa.folders import resource
-from kbqa.kb.index import Index
 from kbqa.linking.cues import read_cues
 from kbqa.linking.linker import NameLinker
 from kbqa.linking.mentions import Linker, Mention
 from kbqa.linking.question import Question
-from kbqa.matching.matcher import Matcher
+from kbqa.linking.reranking import TOP_K, Candidates, going_on, rerank, top_candidates
+from kbqa.mhmn.matcher import Matcher
+from kbqa.store.index import Index
 
 _RUN_WHEN_EXHAUSTIVE = 3000
 

@@ -15,8 +15,8 @@ from kbqa.linking.cues import Cues
 from kbqa.linking.linker import weighted
 from kbqa.linking.patterns import Span, pattern_of
 from kbqa.linking.question import Question
-from kbqa.matching.matcher import EncodedPattern, Matcher
-from kbqa.matching.views import MAX_STEPS
+from kbqa.mhmn.matcher import EncodedPattern, Matcher
+from kbqa.mhmn.views import MAX_STEPS
 
 # These bound the search, so that a hub cannot stall it.
 _EXTENDED_PER_SPAN = 40

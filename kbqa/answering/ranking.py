@@ -7,9 +7,9 @@ from kbqa.answering.execution import execute
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.reading import Reading
 from kbqa.answering.wording import wording_features
-from kbqa.kb.index import Index
+from kbqa.english.words import name_key
 from kbqa.linking.linker import weighted
-from kbqa.text import name_key
+from kbqa.store.index import Index
 
 RUN_AT_MOST = 12
 _RUN_GAP = 14.0

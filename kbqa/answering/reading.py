@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from kbqa.kb.arrays import Ints
 from kbqa.linking.mentions import Mention
 from kbqa.linking.patterns import Span
-from kbqa.matching.matcher import PathScore
-from kbqa.matching.views import PathViews
+from kbqa.mhmn.matcher import PathScore
+from kbqa.mhmn.views import PathViews
+from kbqa.store.arrays import Ints
 
 AnchorKind = Literal["entity", "value", "type", "comparison", "extreme", "flag", "choice"]
 Operation = Literal["list", "count", "sum", "average", "verify"]

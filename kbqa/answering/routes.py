@@ -9,8 +9,8 @@ import numpy as np
 from kbqa.answering.execution import take_step
 from kbqa.answering.layout import Layout, among, sample
 from kbqa.answering.reading import Anchor, Step
-from kbqa.kb.arrays import Ints, distinct
-from kbqa.matching.views import PathViews, whole_type_step
+from kbqa.mhmn.views import PathViews, whole_type_step
+from kbqa.store.arrays import Ints, distinct
 
 
 @dataclass(eq=False)

@@ -5,9 +5,9 @@ from itertools import islice
 from rapidfuzz import fuzz, process
 
 from kbqa.answering.describing import relation_words
-from kbqa.kb.arrays import Ints
-from kbqa.kb.index import Index
-from kbqa.linking.spelling import near_words
+from kbqa.english.spelling import near_words
+from kbqa.store.arrays import Ints
+from kbqa.store.index import Index
 
 _MOST_NAMES = 4
 _MOST_RELATIONS = 12

@@ -7,17 +7,17 @@ from typing import cast
 import numpy as np
 
 from kbqa.answering.anchors import comparison_anchors, extreme_anchors, type_anchors
-from kbqa.answering.corrections import Correction, Corrections
 from kbqa.answering.describing import answers_of, path_of
 from kbqa.answering.layout import among
 from kbqa.answering.proposing import Proposer
 from kbqa.answering.reading import Operation, Reading, Step
-from kbqa.answering.reranking import top_candidates
 from kbqa.answering.routes import start
-from kbqa.kb.index import Index
+from kbqa.corrections.storing import Correction, Corrections
+from kbqa.english.words import name_key
 from kbqa.linking.mentions import Mention
 from kbqa.linking.patterns import Span, pattern_of
-from kbqa.text import name_key
+from kbqa.linking.reranking import top_candidates
+from kbqa.store.index import Index
 
 _BEARERS_TRIED = 8
 _UNWEIGHTED = {"alias": -1.0, "prominence": 0.1}

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.api import KBQA
 from kbqa.answering.fallbacks import load_fallbacks
-from kbqa.answering.result import Result
+from kbqa.api import KBQA
 from kbqa.cli.common import (
     JsonOption,
     MinConfidenceOption,
@@ -23,10 +22,11 @@ from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.evaluate import RayOption
 from kbqa.cli.links import LinksOption
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.readers.files import open_text
-from kbqa.kb.source import KBSource
 from kbqa.linking.question import check_question
+from kbqa.result import Result
+from kbqa.sources import ReadOptions
+from kbqa.sources.files import open_text
+from kbqa.store.source import KBSource
 
 _FACTS_SHOWN = 10
 _NOT_FACTS = {

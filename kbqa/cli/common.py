@@ -10,12 +10,12 @@ from typing import Annotated, Any
 
 import typer
 
-from kbqa.answering.api import KBQA, load_matcher, open_source
 from kbqa.answering.fallbacks import Fallbacks
-from kbqa.kb.readers import ReadOptions, load_options
-from kbqa.kb.source import KBSource
-from kbqa.network.settings import parse_assignment
+from kbqa.api import KBQA, load_matcher, open_source
+from kbqa.mhmn.network.settings import parse_assignment
 from kbqa.progress import Item, Progress
+from kbqa.sources import ReadOptions, load_options
+from kbqa.store.source import KBSource
 
 Command = Callable[..., None]
 ModelOption = Annotated[

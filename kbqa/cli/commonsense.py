@@ -16,7 +16,7 @@ from kbqa.cli.common import (
     say,
 )
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
+from kbqa.sources import ReadOptions
 
 commonsense = typer.Typer(help="Generate commonsense knowledge.", no_args_is_help=True)
 CommonsenseOption = Annotated[

@@ -21,7 +21,7 @@ from kbqa.evaluation.answers import evaluate_questions, save_candidates
 from kbqa.evaluation.relations import evaluate_pools
 from kbqa.evaluation.report import Evaluation
 from kbqa.folders import replacing
-from kbqa.kb.source import KBSource
+from kbqa.store.source import KBSource
 
 RayOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")

@@ -7,8 +7,8 @@ import typer
 
 from kbqa.cli.common import JsonOption, TerminalProgress, with_reading_options
 from kbqa.cli.info import show_summary
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.source import KBSource
+from kbqa.sources import ReadOptions
+from kbqa.store.source import KBSource
 
 
 @with_reading_options

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kbqa.cli.common import JsonOption, TerminalProgress, print_json, say, with_kb
-from kbqa.kb.source import KBSource
+from kbqa.store.source import KBSource
 
 
 @with_kb

@@ -18,9 +18,9 @@ from kbqa.cli.common import (
     with_reading_options,
 )
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
 from kbqa.links.files import open_sides, read_queries
 from kbqa.links.model import OpenTriple, query_of
+from kbqa.sources import ReadOptions
 
 links = typer.Typer(help="Predict missing facts.", no_args_is_help=True)
 LinksOption = Annotated[

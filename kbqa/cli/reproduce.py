@@ -7,9 +7,9 @@ import typer
 
 from kbqa.cli.common import JsonOption, TerminalProgress, changed_settings, print_json, say, with_kb
 from kbqa.cli.evaluate import CandidatesOption
-from kbqa.kb.source import KBSource
 from kbqa.reproducing.folder import RunFolder
 from kbqa.reproducing.variants import budget_settings, variant_settings
+from kbqa.store.source import KBSource
 from kbqa.training.requirements import require_train_extra
 
 _Split = Annotated[Path | None, typer.Option(help="Default: the fetched SimpleQuestions split.")]

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.api import load_matcher
 from kbqa.answering.fallbacks import load_fallbacks
+from kbqa.api import load_matcher
 from kbqa.cli.common import MinConfidenceOption, ModelOption, TerminalProgress, say, with_kb
 from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.links import LinksOption
-from kbqa.kb.source import KBSource
+from kbqa.store.source import KBSource
 
 
 @with_kb

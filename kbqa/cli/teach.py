@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.api import corrections_of
-from kbqa.answering.corrections import Correction
+from kbqa.api import corrections_of
 from kbqa.cli.common import JsonOption, ModelOption, open_qa, print_json, say, with_kb
+from kbqa.corrections.storing import Correction
 from kbqa.errors import KBQAError
-from kbqa.kb.source import KBSource
+from kbqa.store.source import KBSource
 
 
 @with_kb

@@ -18,9 +18,9 @@ from kbqa.cli.common import (
 )
 from kbqa.evaluation.question_files import file_format
 from kbqa.folders import resource
-from kbqa.kb.source import KBSource
-from kbqa.matching.model_folder import MODEL_FORMAT
-from kbqa.network.settings import load_settings
+from kbqa.mhmn.model_folder import MODEL_FORMAT
+from kbqa.mhmn.network.settings import load_settings
+from kbqa.store.source import KBSource
 from kbqa.training.requirements import require_train_extra
 
 _Files = list[Path] | None
@@ -68,8 +68,8 @@ def train(
         vectors = vectors or fetched_file("glove")
     MODEL_FORMAT.check_replaceable(out)
 
-    from kbqa.training import run
-    from kbqa.training.data import TrainingFiles
+    from kbqa.mhmn.training import run
+    from kbqa.mhmn.training.data import TrainingFiles
 
     progress = TerminalProgress()
     files = TrainingFiles(train, valid or (), relations, vectors, start)

@@ -12,9 +12,9 @@ from kbqa.commonsense.model import CommonsenseModel
 from kbqa.commonsense.prompts import MAX_TOKENS
 from kbqa.commonsense.relations import ATOMIC
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.source import PathLike
 from kbqa.progress import Progress
+from kbqa.sources import ReadOptions
+from kbqa.store.source import PathLike
 from kbqa.training.requirements import require_train_extra
 
 

@@ -11,8 +11,8 @@ from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Floats
 from kbqa.progress import Progress
+from kbqa.store.arrays import Floats
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 FOLDER_VARIABLE = "KBQA_BASE_MODEL"

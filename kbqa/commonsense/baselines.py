@@ -9,9 +9,9 @@ import numpy as np
 
 from kbqa.commonsense.metrics import Tails
 from kbqa.commonsense.prompts import Query
-from kbqa.kb.arrays import Floats
-from kbqa.matching.model_folder import ModelFolder
-from kbqa.text import name_key
+from kbqa.english.words import name_key
+from kbqa.mhmn.model_folder import ModelFolder
+from kbqa.store.arrays import Floats
 
 
 def commonest_tails(queries: Sequence[Query], training: Tails, top: int) -> Tails:

@@ -9,8 +9,8 @@ from kbqa.commonsense.files import TEST, TRAIN, VALIDATION, Fact, read_facts
 from kbqa.commonsense.relations import ATOMIC, CONCEPTNET, relation_named
 from kbqa.errors import KBQAError
 from kbqa.fetching.store import fetched_folder
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.source import PathLike, digest
+from kbqa.sources import ReadOptions
+from kbqa.store.source import PathLike, digest
 
 HELD_OUT_SHARE = 20  # one head in this many
 MOST_HELD_OUT = 1000

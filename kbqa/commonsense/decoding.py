@@ -10,7 +10,7 @@ import numpy as np
 from kbqa.commonsense.gpt import GPT, CachedTree
 from kbqa.commonsense.prompts import MAX_TAIL_TOKENS, Prompts, folded
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Floats
+from kbqa.store.arrays import Floats
 
 METHODS = ("beam", "greedy", "top-k")
 MAX_TOP = 100

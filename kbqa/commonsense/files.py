@@ -11,9 +11,9 @@ from typing import NamedTuple
 from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, folded, tidy
 from kbqa.commonsense.relations import ATOMIC, catalogue, relation_key
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.readers.rows import below_header, filled_rows, shown
-from kbqa.kb.readers.triples import HEADER_SEARCH_ROWS, Row, is_title
+from kbqa.sources import ReadOptions
+from kbqa.sources.graphs.triples import HEADER_SEARCH_ROWS, Row, is_title
+from kbqa.sources.rows import below_header, filled_rows, shown
 
 MAX_TAIL_CHARACTERS = 1000
 TRAIN, VALIDATION, TEST = "trn", "dev", "tst"  # as ATOMIC's split column has them

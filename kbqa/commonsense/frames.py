@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from kbqa.linking.lexicon import AUXILIARIES, FUNCTION_WORDS, word_set
+from kbqa.english.lexicon import AUXILIARIES, FUNCTION_WORDS, word_set
+from kbqa.english.words import PLACEHOLDER
 from kbqa.linking.patterns import Pattern, Span
-from kbqa.text import PLACEHOLDER
 
 MAX_HEAD_WORDS, MAX_THING_WORDS, MAX_FRAME_WORDS = 10, 3, 14
 

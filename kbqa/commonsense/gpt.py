@@ -6,7 +6,7 @@ import numpy as np
 
 from kbqa.commonsense.base import Weights
 from kbqa.commonsense.tree import TokenTree
-from kbqa.kb.arrays import Floats
+from kbqa.store.arrays import Floats
 
 NORM_EPSILON = 1e-5
 RELATION_TOKENS = "relation_tokens"

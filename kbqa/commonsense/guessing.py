@@ -4,16 +4,16 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.result import MAX_GUESSES, Answer, PathStep, Result, Subject
 from kbqa.commonsense.decoding import Tail
 from kbqa.commonsense.model import CommonsenseModel, part_for, queries_about, query_of
 from kbqa.commonsense.names import has_name
 from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, NO_TAIL, Query, folded
 from kbqa.commonsense.questions import QuestionReader
 from kbqa.commonsense.relations import relation_named
-from kbqa.kb.source import PathLike
-from kbqa.linking.lexicon import FUNCTION_WORDS, stem
+from kbqa.english.lexicon import FUNCTION_WORDS, stem
 from kbqa.progress import Progress
+from kbqa.result import MAX_GUESSES, Answer, PathStep, Result, Subject
+from kbqa.store.source import PathLike
 
 TAILS_IN_OVERVIEW = 5
 _SPARE_TAILS = 2  # in place of those that say nothing

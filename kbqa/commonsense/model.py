@@ -14,9 +14,9 @@ from kbqa.commonsense.prompts import Query, checked_head
 from kbqa.commonsense.relations import ATOMIC, CONCEPTNET, relation_key, relation_named
 from kbqa.errors import KBQAError
 from kbqa.folders import resource
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.source import PathLike
 from kbqa.progress import Progress
+from kbqa.sources import ReadOptions
+from kbqa.store.source import PathLike
 
 MAX_RELATIONS_AT_ONCE = 20  # ConceptNet's others have under 400 tuples each
 

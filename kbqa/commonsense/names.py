@@ -4,7 +4,7 @@ from kbqa.commonsense.folder import TrainedModel
 from kbqa.commonsense.gpt import GPT
 from kbqa.commonsense.likelihood import log_likelihoods
 from kbqa.commonsense.prompts import MAX_HEAD_TOKENS, Example, Prompts
-from kbqa.linking.lexicon import FUNCTION_WORDS, TITLES
+from kbqa.english.lexicon import FUNCTION_WORDS, TITLES
 from kbqa.linking.patterns import Span
 from kbqa.linking.question import Question
 from kbqa.progress import Progress

@@ -13,8 +13,8 @@ from kbqa.commonsense.relations import Relation
 from kbqa.folders import resource
 from kbqa.linking.patterns import Pattern, Span, pattern_of, written_pattern
 from kbqa.linking.question import Question
-from kbqa.matching.matcher import Matcher
-from kbqa.matching.views import plain_step
+from kbqa.mhmn.matcher import Matcher
+from kbqa.mhmn.views import plain_step
 
 _SPANS_ENCODED = 6
 # Chosen on benchmarks/everyday-questions/validation.tsv.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from kbqa.english.words import identifier_words
 from kbqa.folders import resource
-from kbqa.text import identifier_words
 
 CONCEPTNET, ATOMIC = "conceptnet", "atomic"
 _FRAMES = ("what is a <e> {}", "what are <e> {}", "what does a <e> {}", "what is the {} of a <e>")

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from kbqa.english.words import name_key
 from kbqa.evaluation.locating import locate_mention
 from kbqa.evaluation.question_files import Question
 from kbqa.evaluation.report import share
-from kbqa.kb.index import Index
-from kbqa.text import name_key
+from kbqa.store.index import Index
 
 
 def is_ambiguous(question: Question, index: Index) -> bool:

@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from kbqa.answering.api import KBQA, pipeline_of
 from kbqa.answering.describing import path_of, subject_of
-from kbqa.answering.reranking import top_candidates
-from kbqa.answering.result import Result
 from kbqa.answering.teaching import same_label
+from kbqa.api import KBQA, pipeline_of
 from kbqa.errors import KBQAError
 from kbqa.evaluation.ambiguity import ambiguity_report, is_ambiguous
 from kbqa.evaluation.candidates import (
@@ -28,7 +26,9 @@ from kbqa.evaluation.report import Evaluation, provenance, share
 from kbqa.evaluation.spreading import spread
 from kbqa.linking.mentions import Candidate
 from kbqa.linking.question import check_question
+from kbqa.linking.reranking import top_candidates
 from kbqa.progress import Progress
+from kbqa.result import Result
 
 RECALL_AT = (1, 5, 10, 20, 50, 100, 400)
 Row = dict[str, Any]

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kbqa.answering.pipeline import Pipeline
-from kbqa.answering.reranking import TOP_K, top_candidates
+from kbqa.english.words import split_words
 from kbqa.errors import KBQAError
 from kbqa.evaluation.locating import locate_mention
 from kbqa.evaluation.question_files import Question, numbered_lines
 from kbqa.folders import replacing
-from kbqa.kb.index import Index
-from kbqa.kb.readers.freebase import freebase_id
 from kbqa.linking import question as linking
 from kbqa.linking.mentions import Candidate
-from kbqa.text import split_words
+from kbqa.linking.reranking import TOP_K, top_candidates
+from kbqa.sources.graphs.freebase import freebase_id
+from kbqa.store.index import Index
 
 GOLD = "gold"
 _TEMPERATURE = 4.0  # undoes the scale on which the pipeline reads another linker's scores

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
+from kbqa.english.words import name_key
 from kbqa.errors import KBQAError
 from kbqa.evaluation.question_files import read_questions
-from kbqa.kb.index import Index
 from kbqa.linking.patterns import Span
-from kbqa.text import name_key
+from kbqa.store.index import Index
 
 _NEAR_ENOUGH = 72
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from kbqa.errors import KBQAError
-from kbqa.kb.readers.files import open_text
-from kbqa.kb.readers.freebase import freebase_id
-from kbqa.kb.readers.options import ReadOptions
+from kbqa.sources.files import open_text
+from kbqa.sources.graphs.freebase import freebase_id
+from kbqa.sources.options import ReadOptions
 
 Format = Literal["simplequestions", "wikidata", "pools", "metaqa", "jsonl"]
 _SHAPES: dict[Format, tuple[re.Pattern[str], str]] = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kbqa.answering.api import KBQA
+from kbqa.api import KBQA
 from kbqa.evaluation.intervals import accuracy_of
 from kbqa.evaluation.question_files import Pool, read_pools
 from kbqa.evaluation.report import Evaluation, provenance

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kbqa.answering.api import KBQA, pipeline_of
+from kbqa.api import KBQA, pipeline_of
 
 
 @dataclass

@@ -8,11 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from kbqa.answering.api import KBQA, load_matcher, pipeline_of
-from kbqa.answering.corrections import Correction, Corrections
 from kbqa.answering.pipeline import Pipeline
+from kbqa.api import KBQA, load_matcher, pipeline_of
+from kbqa.corrections.storing import Correction, Corrections
 from kbqa.errors import KBQAError
-from kbqa.kb.index import Index
+from kbqa.store.index import Index
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kbqa.kb.values import Quantity, find_quantities
+from kbqa.english.lexicon import AUXILIARIES, NEGATIONS, word_set
+from kbqa.english.quantities import Quantity, find_quantities
 from kbqa.linking.degrees import is_comparative, is_superlative
-from kbqa.linking.lexicon import AUXILIARIES, NEGATIONS, word_set
 from kbqa.linking.patterns import Span
 from kbqa.linking.question import Question
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kbqa.kb.schema import Relation
-from kbqa.linking.lexicon import word_set
-from kbqa.text import identifier_words
+from kbqa.english.lexicon import word_set
+from kbqa.english.words import identifier_words
+from kbqa.store.schema import Relation
 
 # Stems, which take -er and -est. Any other adjective points to the larger number.
 _LOW = word_set(

@@ -5,12 +5,12 @@ from collections.abc import Callable, Container, Iterable, Mapping
 
 import numpy as np
 
+from kbqa.english.lexicon import stem
 from kbqa.errors import KBQAError
-from kbqa.kb.index import Index
-from kbqa.linking.lexicon import stem
 from kbqa.linking.mentions import Candidate, Mention, overlap
 from kbqa.linking.name_search import Match, exact_matches, loose_matches
 from kbqa.linking.question import Question
+from kbqa.store.index import Index
 
 _MOST_MENTIONS = 24
 _MOST_SPANS = 6

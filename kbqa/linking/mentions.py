@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from kbqa.kb.arrays import Ints
 from kbqa.linking.patterns import Span
+from kbqa.store.arrays import Ints
 
 Fit = Literal["exact", "inflected", "partial", "near"]
 

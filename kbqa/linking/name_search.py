@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from kbqa.kb.arrays import Ints, distinct
-from kbqa.kb.names import Names
-from kbqa.linking.lexicon import FUNCTION_WORDS
+from kbqa.english.lexicon import FUNCTION_WORDS
+from kbqa.english.spelling import fuller_names, inflections, near_words
 from kbqa.linking.mentions import Fit
 from kbqa.linking.patterns import Span
-from kbqa.linking.spelling import fuller_names, inflections, near_words
+from kbqa.store.arrays import Ints, distinct
+from kbqa.store.names import Names
 
 _MOST_HOLDERS = 60  # words that more names share single none of them out
 _MOST_POSTINGS = 20_000

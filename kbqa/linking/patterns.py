@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kbqa.text import PLACEHOLDER, name_key
+from kbqa.english.words import PLACEHOLDER, name_key
 
 _POOL_MARKS = re.compile(r"\$ARG[12]|-[lr][rsc]b-")  # the second is a tokenised bracket
 

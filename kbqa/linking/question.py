@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
+from kbqa.english.lexicon import FUNCTION_WORDS, TITLES, word_set
+from kbqa.english.words import split_words
 from kbqa.errors import KBQAError
-from kbqa.linking.lexicon import FUNCTION_WORDS, TITLES, word_set
 from kbqa.linking.patterns import Span
-from kbqa.text import split_words
 
 MAX_CHARACTERS = 500
 MAX_WORDS = 60

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.source import PathLike
 from kbqa.links.building import build
 from kbqa.links.dataset import Dataset
 from kbqa.links.evaluation import evaluate_links
 from kbqa.links.graphs import LINKS_FORMAT
 from kbqa.links.model import LinkModel
 from kbqa.progress import Progress
+from kbqa.sources import ReadOptions
+from kbqa.store.source import PathLike
 from kbqa.training.requirements import require_train_extra
 
 Data = PathLike | Iterable[PathLike]

@@ -11,11 +11,11 @@ from typing import Any
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
 from kbqa.formats import FolderFormat
-from kbqa.kb.readers import ReadOptions
 from kbqa.links.dataset import CLUSTERS, LEVELS, TEST, Dataset
 from kbqa.links.files import Row, join_mentions, read_clusters, read_rows, split_mentions
 from kbqa.links.leakage import Leaks
 from kbqa.links.phrases import mention_key, relation_key
+from kbqa.sources import ReadOptions
 
 BENCHMARK_FORMAT = FolderFormat("benchmark", 1, "kbqa links build")
 MIN_RELATION_TOKENS = 3

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from kbqa.kb.arrays import Ints
 from kbqa.links.files import Row, split_mentions
 from kbqa.links.phrases import UNSEEN, Phrases, mention_key, relation_key
 from kbqa.links.queries import Query
+from kbqa.store.arrays import Ints
 
 
 class Case(NamedTuple):

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from kbqa.errors import KBQAError
-from kbqa.kb.index import Index
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.readers.files import plain_path
-from kbqa.kb.schema import INDEX_FORMAT, Relation
-from kbqa.kb.source import KBSource, PathLike
 from kbqa.links.files import Row, read_clusters, read_rows
 from kbqa.progress import Progress
+from kbqa.sources import ReadOptions
+from kbqa.sources.files import plain_path
+from kbqa.store.index import Index
+from kbqa.store.schema import INDEX_FORMAT, Relation
+from kbqa.store.source import KBSource, PathLike
 
 LEVELS = ("simple", "basic", "thorough")
 GRADES = ("all", "mention", "linked")

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kbqa.kb.arrays import Ints, first_of_runs
 from kbqa.links.phrases import store, stored
 from kbqa.links.ragged import spans
+from kbqa.store.arrays import Ints, first_of_runs
 
 _STEP_BITS = 32
 

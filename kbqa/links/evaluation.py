@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Floats, Ints
 from kbqa.links.cases import Case, cases_of, seen, true_answers
 from kbqa.links.dataset import GRADES, TEST, Dataset
 from kbqa.links.files import Row, read_rows
@@ -20,6 +19,7 @@ from kbqa.links.queries import Queries
 from kbqa.links.ranking import cluster_rank, mention_rank, summary
 from kbqa.links.scoring import Scorer
 from kbqa.progress import Progress
+from kbqa.store.arrays import Floats, Ints
 
 _ROWS_AT_ONCE = 100_000
 

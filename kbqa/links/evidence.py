@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.kb.arrays import Floats, Ints
 from kbqa.links.edges import Edges
 from kbqa.links.phrases import UNSEEN
 from kbqa.links.queries import Queries
 from kbqa.links.ragged import best_of_each, distinct_pairs, sums
 from kbqa.links.similar_names import NameIndex
+from kbqa.store.arrays import Floats, Ints
 
 MOST_CANDIDATES = 64
 FEATURES = 3 * 7 + 3 * 2 + 1

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.readers.rows import below_header, filled_rows, shown, tab_rows
-from kbqa.kb.readers.triples import is_title
 from kbqa.links.phrases import mention_key
+from kbqa.sources import ReadOptions
+from kbqa.sources.graphs.triples import is_title
+from kbqa.sources.rows import below_header, filled_rows, shown, tab_rows
 
 OPEN = "?"
 _BETWEEN_MENTIONS = "|||"

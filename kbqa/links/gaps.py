@@ -10,10 +10,10 @@ from kbqa.answering.layout import sample
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.ranking import ranked
 from kbqa.answering.reading import Reading, Step
-from kbqa.answering.result import Result
 from kbqa.answering.routes import start
-from kbqa.kb.arrays import Ints, row_positions
-from kbqa.kb.index import Index
+from kbqa.result import Result
+from kbqa.store.arrays import Ints, row_positions
+from kbqa.store.index import Index
 
 _MISSING = ("not_recorded", "no_match")
 _UNREAD = ("no_such_relation", "low_confidence")

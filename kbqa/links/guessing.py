@@ -7,14 +7,14 @@ import numpy as np
 from kbqa.answering.layout import among
 from kbqa.answering.pipeline import Analysis, Pipeline
 from kbqa.answering.reading import Reading, Step
-from kbqa.answering.result import MAX_GUESSES, Answer, Result
-from kbqa.kb.index import Index
-from kbqa.kb.source import PathLike
+from kbqa.english.words import name_key
 from kbqa.links.dataset import relation_phrase
 from kbqa.links.gaps import ends_of, gap_in
 from kbqa.links.model import LinkModel
 from kbqa.links.phrases import mention_key
-from kbqa.text import name_key
+from kbqa.result import MAX_GUESSES, Answer, Result
+from kbqa.store.index import Index
+from kbqa.store.source import PathLike
 
 _CONSIDERED = 100  # mentions, of which some will not fit
 _MOST_BEARERS = 20

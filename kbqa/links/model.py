@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Floats
-from kbqa.kb.source import PathLike
 from kbqa.links.graphs import LINKS_FORMAT, Graph
 from kbqa.links.knowledge import Knowledge
 from kbqa.links.phrases import mention_key, relation_key, stored
 from kbqa.links.queries import Queries, Query
 from kbqa.links.scoring import Scorer, encode_mentions
 from kbqa.progress import Progress
+from kbqa.store.arrays import Floats
+from kbqa.store.source import PathLike
 
 OpenTriple = Sequence[str | None]
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from kbqa.kb.arrays import Floats
 from kbqa.links.graphs import Graph
 from kbqa.links.phrases import stored, words_of
-from kbqa.matching.model_folder import ModelFolder
-from kbqa.matching.vocabulary import Vocabulary
+from kbqa.mhmn.model_folder import ModelFolder
+from kbqa.mhmn.vocabulary import Vocabulary
 from kbqa.progress import Progress
+from kbqa.store.arrays import Floats
 
 MAX_PIECES = 16
 _PHRASES_AT_ONCE = 200

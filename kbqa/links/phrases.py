@@ -8,8 +8,8 @@ from pathlib import Path
 import marisa_trie
 import numpy as np
 
-from kbqa.kb.arrays import Ints, pack_texts
-from kbqa.text import identifier_words, name_key
+from kbqa.english.words import identifier_words, name_key
+from kbqa.store.arrays import Ints, pack_texts
 
 UNSEEN = -1
 

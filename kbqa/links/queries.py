@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.kb.arrays import Ints
 from kbqa.links.phrases import UNSEEN, Phrases
+from kbqa.store.arrays import Ints
 
 
 class Query(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbqa.kb.arrays import Floats, Ints, first_of_runs
+from kbqa.store.arrays import Floats, Ints, first_of_runs
 
 
 def spans(starts: Ints, stops: Ints, most: int | None = None) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kbqa.kb.arrays import Floats, Ints
+from kbqa.store.arrays import Floats, Ints
 
 HITS_AT = (1, 10, 50)
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from kbqa.kb.arrays import Floats
 from kbqa.links.knowledge import Knowledge
 from kbqa.links.phrases import UNSEEN
 from kbqa.links.queries import Queries, Query
 from kbqa.links.vector_inputs import VectorInputs
 from kbqa.progress import Progress
+from kbqa.store.arrays import Floats
 
 Network = Mapping[str, Callable[[list[np.ndarray]], list[np.ndarray]]]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kbqa.kb.arrays import Floats, Ints
 from kbqa.links.phrases import store, stored, words_of
 from kbqa.links.ragged import distinct_pairs, spans, sums
+from kbqa.store.arrays import Floats, Ints
 
 _STEM = 4  # letters: "tajik" meets "tajikistan"
 _MOST_WORDS = 8

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kbqa.kb.arrays import Ints
 from kbqa.links.edges import both_ways
 from kbqa.links.phrases import UNSEEN, Phrases
+from kbqa.store.arrays import Ints
 
 
 def write_spellings(folder: Path, triples: Ints, texts: Sequence[str], mentions: Ints) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kbqa.kb.arrays import Ints
 from kbqa.links.phrases import Phrases, store, stored, words_of
 from kbqa.links.queries import Queries
+from kbqa.store.arrays import Ints
 
 MAX_TOKENS = 10
 FIRST_WORD = 2  # 0 pads, and 1 stands for any unknown word

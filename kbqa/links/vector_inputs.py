@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from kbqa.kb.arrays import Floats, Ints, first_of_runs
 from kbqa.links.edges import Edges
 from kbqa.links.evidence import Evidence, Pairs
 from kbqa.links.phrase_encoder import PhraseEncoder, unit
@@ -14,6 +13,7 @@ from kbqa.links.phrases import UNSEEN, Phrases, store, stored
 from kbqa.links.queries import Queries
 from kbqa.links.similar_names import NameIndex
 from kbqa.progress import Progress
+from kbqa.store.arrays import Floats, Ints, first_of_runs
 
 _WIDTH = 256
 _SKETCH = 48

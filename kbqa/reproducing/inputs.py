@@ -10,9 +10,9 @@ from kbqa.errors import KBQAError
 from kbqa.evaluation.candidates import GOLD, read_candidates
 from kbqa.evaluation.locating import located_questions
 from kbqa.evaluation.question_files import Pool, file_format, read_pools, read_questions
-from kbqa.kb.index import Index
 from kbqa.linking.patterns import pattern_of
-from kbqa.training.data import describe_file
+from kbqa.mhmn.training.data import describe_file
+from kbqa.store.index import Index
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from kbqa.network.settings import load_settings
+from kbqa.mhmn.network.settings import load_settings
 from kbqa.reproducing import paper
 from kbqa.reproducing.folder import differing
 

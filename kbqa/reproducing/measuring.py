@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from kbqa.answering.api import KBQA, pipeline_of
+from kbqa.api import KBQA, pipeline_of
 from kbqa.evaluation.answers import evaluate_questions, is_askable
 from kbqa.evaluation.question_files import Pool, read_questions
 from kbqa.evaluation.relations import judge_pools
-from kbqa.kb.readers.freebase import freebase_id
 from kbqa.progress import Progress
 from kbqa.reproducing.inputs import Inputs
 from kbqa.reproducing.paper import Ablation
+from kbqa.sources.graphs.freebase import freebase_id
 
 _EXPLAINED = 500
 _HEAT_MAPS = 3

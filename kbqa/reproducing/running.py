@@ -5,20 +5,20 @@ from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 
-from kbqa.answering.api import KBQA, load_matcher
-from kbqa.answering.corrections import Corrections
 from kbqa.answering.pipeline import Pipeline
+from kbqa.api import KBQA, load_matcher
+from kbqa.corrections.storing import Corrections
 from kbqa.errors import KBQAError
 from kbqa.evaluation.question_files import read_questions
-from kbqa.matching.model_folder import MODEL_FORMAT
-from kbqa.network.settings import Settings
+from kbqa.mhmn.model_folder import MODEL_FORMAT
+from kbqa.mhmn.network.settings import Settings
+from kbqa.mhmn.training.data import TrainingFiles
+from kbqa.mhmn.training.vectors import read_vectors
 from kbqa.progress import Progress
 from kbqa.reproducing.folder import RunFolder, differing
 from kbqa.reproducing.inputs import Inputs
 from kbqa.reproducing.measuring import measure_answers, measure_attention, measure_relations
 from kbqa.reproducing.paper import ABLATIONS, FULL
-from kbqa.training.data import TrainingFiles
-from kbqa.training.vectors import read_vectors
 
 
 def run_variants(
@@ -82,7 +82,7 @@ class _Runner:
         if not MODEL_FORMAT.manifest_path(model).is_file():
             import keras  # slow to load, and a finished run has no need of it
 
-            from kbqa.training.run import train
+            from kbqa.mhmn.training.run import train
 
             resume = self.folder.read(name, "settings") is not None
             self.folder.write(name, "settings", asdict(settings))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kbqa.errors import KBQAError
-from kbqa.network.settings import Settings, load_settings, parse_assignment
+from kbqa.mhmn.network.settings import Settings, load_settings, parse_assignment
 from kbqa.reproducing.paper import FULL, VARIANTS
 
 _OWN_VARIANT = re.compile(r"([a-z0-9][a-z0-9_-]{0,39}):(.+)")

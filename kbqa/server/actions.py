@@ -6,9 +6,9 @@ from typing import Any
 from flask import abort
 
 from kbqa.answering import browsing
-from kbqa.answering.corrections import Correction
 from kbqa.answering.fallbacks import Generator
-from kbqa.answering.result import Result
+from kbqa.corrections.storing import Correction
+from kbqa.result import Result
 from kbqa.server.live import data_state, live_kb, served
 
 # Threads that answer at once spend their time handing the interpreter lock to and fro.

@@ -9,16 +9,16 @@ from flask import Flask, g
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import HTTPException
 
-from kbqa.answering.api import load_matcher
 from kbqa.answering.fallbacks import load_fallbacks
+from kbqa.api import load_matcher
 from kbqa.errors import KBQAError
-from kbqa.kb.readers import ReadOptions
-from kbqa.kb.source import KBSource, PathLike
 from kbqa.server import access, errors, pages
 from kbqa.server.api import add_api
 from kbqa.server.live import LiveKB
 from kbqa.server.presenting import add_template_helpers
 from kbqa.server.settings import MAX_BODY_BYTES, Settings
+from kbqa.sources import ReadOptions
+from kbqa.store.source import KBSource, PathLike
 
 
 class _JSONInOrder(DefaultJSONProvider):

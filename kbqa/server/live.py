@@ -8,14 +8,14 @@ from typing import Any
 
 from flask import current_app, g
 
-from kbqa.answering.api import KBQA, open_source, pipeline_of
 from kbqa.answering.browsing import example_questions
 from kbqa.answering.fallbacks import Fallbacks
+from kbqa.api import KBQA, open_source, pipeline_of
 from kbqa.errors import KBQAError
-from kbqa.kb.index import Index
-from kbqa.kb.source import KBSource
-from kbqa.matching.matcher import Matcher
+from kbqa.mhmn.matcher import Matcher
 from kbqa.progress import Progress
+from kbqa.store.index import Index
+from kbqa.store.source import KBSource
 
 log = logging.getLogger(__name__)
 

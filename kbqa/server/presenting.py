@@ -5,8 +5,8 @@ from typing import Any
 from flask import Flask, g
 
 from kbqa.answering.browsing import describe, is_noun
-from kbqa.answering.result import Result
 from kbqa.linking.question import MAX_CHARACTERS
+from kbqa.result import Result
 from kbqa.server.access import settings
 from kbqa.server.live import live_kb, served
 

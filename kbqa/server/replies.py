@@ -4,7 +4,7 @@ from typing import Any, get_args
 
 from marshmallow import INCLUDE, Schema, fields, validate
 
-from kbqa.answering import result
+from kbqa import result
 
 
 class Reply(Schema):

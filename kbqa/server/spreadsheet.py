@@ -3,8 +3,8 @@
 import csv
 import io
 
-from kbqa.answering.result import Result
 from kbqa.cells import as_text
+from kbqa.result import Result
 
 
 def answers_csv(result: Result) -> bytes:

@@ -1,7 +1,7 @@
 import pytest
 
 from kbqa import KBQA, KBQAError, ReadOptions
-from kbqa.answering.api import pipeline_of
+from kbqa.api import pipeline_of
 from kbqa.evaluation.question_files import read_questions
 
 FINANCE = {"Ada Okafor", "Grace Liu", "Tomas Novak"}

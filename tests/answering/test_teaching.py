@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from kbqa import KBQA, KBQAError
-from kbqa.answering.api import corrections_of
-from kbqa.kb.source import KBSource
+from kbqa.api import corrections_of
+from kbqa.store.source import KBSource
 
 
 @pytest.fixture

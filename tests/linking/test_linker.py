@@ -1,7 +1,7 @@
 import pytest
 
 from kbqa import KBQA, Candidate
-from kbqa.answering.api import pipeline_of
+from kbqa.api import pipeline_of
 
 NAMES = [
     "Łódź Express",

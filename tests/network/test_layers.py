@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from kbqa.network.bidirectional_matching import BidirectionalMatching
-from kbqa.network.direct_path import DirectPath
-from kbqa.network.mhmn import hinge_loss, softmax_loss
-from kbqa.network.self_matching import SelfMatchingAttention
+from kbqa.mhmn.network.bidirectional_matching import BidirectionalMatching
+from kbqa.mhmn.network.direct_path import DirectPath
+from kbqa.mhmn.network.mhmn import hinge_loss, softmax_loss
+from kbqa.mhmn.network.self_matching import SelfMatchingAttention
 
 
 def softmax(logits):

@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, processors
 
-from kbqa.matching.matcher import Matcher
-from kbqa.matching.model_folder import MODEL_FORMAT, ModelFolder
-from kbqa.matching.views import freebase_step, plain_step
-from kbqa.matching.vocabulary import Vocabulary
-from kbqa.network.export import export_network
-from kbqa.network.mhmn import MHMN
-from kbqa.network.settings import load_settings
-from kbqa.training.batches import Batcher
-from kbqa.training.examples import Example
-from kbqa.training.starting import start_from_model
+from kbqa.mhmn.matcher import Matcher
+from kbqa.mhmn.model_folder import MODEL_FORMAT, ModelFolder
+from kbqa.mhmn.network.export import export_network
+from kbqa.mhmn.network.mhmn import MHMN
+from kbqa.mhmn.network.settings import load_settings
+from kbqa.mhmn.training.batches import Batcher
+from kbqa.mhmn.training.examples import Example
+from kbqa.mhmn.training.starting import start_from_model
+from kbqa.mhmn.views import freebase_step, plain_step
+from kbqa.mhmn.vocabulary import Vocabulary
 
 BORN, BOSS = freebase_step("people.person.place_of_birth"), plain_step("boss", inverse=True)
 SHORT = Example(("where", "was", "<e>", "born"), [(BORN,)], [(BOSS,)])

@@ -48,6 +48,6 @@ def documented():
 @pytest.fixture
 def untraced(monkeypatch):
     """A few steps take less time than tracing their graph, which tests/training does."""
-    from kbqa.network.mhmn import MHMN
+    from kbqa.mhmn.network.mhmn import MHMN
 
     monkeypatch.setattr(MHMN, "compile", partialmethod(MHMN.compile, run_eagerly=True))

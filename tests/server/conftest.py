@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from kbqa.answering.api import load_matcher
-from kbqa.kb.source import KBSource
+from kbqa.api import load_matcher
 from kbqa.server.app import app_for
 from kbqa.server.live import LiveKB
 from kbqa.server.settings import Settings
+from kbqa.store.source import KBSource
 
 STAFF = """\
 name,department,manager,salary,office

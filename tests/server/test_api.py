@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from kbqa import KBQA
-from kbqa.answering.api import pipeline_of
 from kbqa.answering.browsing import PAGE_SIZE
+from kbqa.api import pipeline_of
 from kbqa.cells import as_text
 from kbqa.server import create_app, replies
 from kbqa.server.settings import MAX_BATCH, MAX_BODY_BYTES

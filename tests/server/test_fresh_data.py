@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kbqa.kb.source import KBSource
+from kbqa.store.source import KBSource
 
 
 def office(client):

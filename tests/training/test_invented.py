@@ -1,7 +1,7 @@
 from random import Random
 
-from kbqa.training.invented.phrases import anchored, fill, plain
-from kbqa.training.invented.source import InventedSource
+from kbqa.mhmn.training.invented.phrases import anchored, fill, plain
+from kbqa.mhmn.training.invented.source import InventedSource
 
 
 def test_a_template_keeps_each_anchors_place_and_route():

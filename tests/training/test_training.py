@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kbqa import KBQA
+from kbqa.mhmn.training.relation_task import RelationTask
 from kbqa.training import loop
-from kbqa.training.relation_task import RelationTask
 
 WORDS = ("who", "wrote", "directed", "what", "genre", "language", "book", "film", "author")
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbqa.commonsense.likelihood import ROW_TOKENS, row_of
 from kbqa.commonsense.prompts import Example
-from kbqa.kb.arrays import Floats
+from kbqa.store.arrays import Floats
 
 _RANK_OFFSET = 100
 

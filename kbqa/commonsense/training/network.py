@@ -10,7 +10,7 @@ from kbqa.commonsense.base import Weights
 from kbqa.commonsense.gpt import GELU_A, GELU_B, NORM_EPSILON, RELATION_TOKENS, depth_of
 from kbqa.commonsense.likelihood import ROW_TOKENS
 from kbqa.commonsense.training.settings import CommonsenseSettings
-from kbqa.network.masking import FAR_BELOW, Tensor
+from kbqa.mhmn.network.masking import FAR_BELOW, Tensor
 
 _ADAPTED = (".c_attn.weight", ".c_proj.weight", ".c_fc.weight")
 

@@ -8,7 +8,7 @@ from marshmallow import fields, validate
 
 from kbqa.errors import KBQAError
 from kbqa.folders import resource
-from kbqa.training.presets import POSITIVE, SHARE, preset_values, whole
+from kbqa.mhmn.training.presets import POSITIVE, SHARE, preset_values, whole
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from kbqa.kb.arrays import Ints
 from kbqa.links.edges import Edges
 from kbqa.links.evidence import MOST_CANDIDATES
 from kbqa.links.knowledge import Knowledge
@@ -12,6 +11,7 @@ from kbqa.links.queries import Queries, Query
 from kbqa.links.ragged import places_in_runs
 from kbqa.links.training.evidence_network import FAR_BELOW
 from kbqa.links.vector_inputs import VectorInputs
+from kbqa.store.arrays import Ints
 
 
 def edge_queries(knowledge: Knowledge, positions: Ints) -> Queries:

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Ints
 from kbqa.links.dataset import Dataset
 from kbqa.links.edges import Edges
 from kbqa.links.knowledge import EVIDENCE_MODEL
@@ -18,8 +17,9 @@ from kbqa.links.spellings import write_spellings
 from kbqa.links.token_inputs import write_tokens
 from kbqa.links.training.settings import LinkSettings
 from kbqa.links.vector_inputs import write_rows, write_vectors
-from kbqa.matching.model_folder import ModelFolder
+from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.progress import Progress
+from kbqa.store.arrays import Ints
 
 MIN_TRIPLES = 3
 MAX_VALIDATION_TRIPLES = 2000

@@ -11,7 +11,6 @@ import numpy as np
 
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
-from kbqa.kb.source import digest
 from kbqa.links.dataset import Dataset
 from kbqa.links.evaluation import held_out_rows
 from kbqa.links.files import Row, read_rows
@@ -24,6 +23,7 @@ from kbqa.links.training.preparing import MAX_VALIDATION_TRIPLES, prepare
 from kbqa.links.training.settings import LinkSettings
 from kbqa.links.training.task import LinkTask
 from kbqa.progress import Progress
+from kbqa.store.source import digest
 from kbqa.training.checkpoints import Checkpoints, RunState
 from kbqa.training.loop import run_epochs
 

@@ -8,7 +8,6 @@ import keras
 import numpy as np
 
 from kbqa.errors import KBQAError
-from kbqa.kb.arrays import Ints
 from kbqa.links.cases import cases_of, seen, true_answers
 from kbqa.links.files import Row
 from kbqa.links.knowledge import Knowledge
@@ -21,6 +20,7 @@ from kbqa.links.training.evidence_network import EvidenceNetwork
 from kbqa.links.training.lstm_network import LSTMNetwork
 from kbqa.links.training.settings import LinkSettings
 from kbqa.progress import Progress
+from kbqa.store.arrays import Ints
 from kbqa.training.checkpoints import RunState
 
 MIN_BATCHES = 20  # an epoch goes over a small KB several times

@@ -1,0 +1,214 @@
+"""`KBQA`, which the command line, the web app and evaluation all call."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, pick
+from kbqa.answering.describing import answers_of
+from kbqa.answering.explaining import explain
+from kbqa.answering.fallbacks import Fallbacks, load_fallbacks
+from kbqa.answering.pipeline import Analysis, Pipeline
+from kbqa.answering.teaching import correction_for, reading_for
+from kbqa.corrections.storing import Correction, Corrections
+from kbqa.errors import KBQAError
+from kbqa.folders import data_folder
+from kbqa.linking.mentions import Linker
+from kbqa.linking.patterns import written_pattern
+from kbqa.linking.question import check_question
+from kbqa.mhmn.matcher import Matcher
+from kbqa.mhmn.model_folder import ModelFolder
+from kbqa.mhmn.views import MAX_STEPS, written_path
+from kbqa.progress import Progress
+from kbqa.result import Result
+from kbqa.sources import ReadOptions, read_records
+from kbqa.sources.graph import Graph
+from kbqa.store.index import Index
+from kbqa.store.source import KBSource, PathLike
+
+Record = Mapping[str, Any]
+
+
+class KBQA:
+    """Answers questions from one KB. Threads may share it. Make one with `open` or `from_*`."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        name: str,
+        min_confidence: float | None = None,
+        fallbacks: Fallbacks | None = None,
+    ) -> None:
+        self._pipeline, self.name, self._fallbacks = pipeline, name, fallbacks or Fallbacks()
+        self.min_confidence = _threshold(min_confidence, DEFAULT_MIN_CONFIDENCE)
+
+    @classmethod
+    def open(
+        cls,
+        kb: PathLike | Iterable[PathLike] | None = None,
+        model: PathLike | None = None,
+        *,
+        options: ReadOptions | None = None,
+        min_confidence: float | None = None,
+        linker: Linker | None = None,
+        links: PathLike | None = None,
+        commonsense: bool | PathLike | None = None,
+    ) -> "KBQA":
+        """`kb` is an index folder, a file or several files; without it, the world KB.
+
+        `links` is a link model's folder. With it, a missing fact gets guesses. With
+        `commonsense`, True or a model's folder, everyday questions get generated answers.
+        """
+        source, fallbacks = KBSource.of(kb, options), load_fallbacks(links, commonsense)
+        return open_source(source, load_matcher(model), min_confidence, linker, None, fallbacks)
+
+    @classmethod
+    def from_triples(
+        cls, triples: Iterable[Sequence[Any]], model: PathLike | None = None
+    ) -> "KBQA":
+        from kbqa.sources.graphs.triples import read_triples
+
+        return cls._from_graph(read_triples(triples), "triples", model, None)
+
+    @classmethod
+    def from_records(
+        cls,
+        records: Iterable[Record] | Mapping[str, Iterable[Record]],
+        model: PathLike | None = None,
+        *,
+        options: ReadOptions | None = None,
+    ) -> "KBQA":
+        """`records` are the rows of a table, or several tables by their names."""
+        options = options or ReadOptions()
+        return cls._from_graph(read_records(records, options), "records", model, options.date_order)
+
+    @classmethod
+    def _from_graph(
+        cls, graph: Graph, name: str, model: PathLike | None, date_order: str | None
+    ) -> "KBQA":
+        from kbqa.store.building import write_index
+
+        folder = Path(tempfile.mkdtemp(prefix="kbqa-"))
+        weakref.finalize(corrections := Corrections(), shutil.rmtree, folder, ignore_errors=True)
+        write_index(graph, folder / "index", date_order)
+        return cls(Pipeline(Index(folder / "index"), load_matcher(model), corrections), name)
+
+    def ask(
+        self, question: str, min_confidence: float | None = None, *, reading: int | None = None
+    ) -> Result:
+        """`reading` is the number of one of an earlier result's alternatives."""
+        threshold = _threshold(min_confidence, self.min_confidence)
+        analysis = self._pipeline.analyse(question)
+        result = decide(analysis, self._pipeline, threshold, reading)
+        return self._with_guesses(result, analysis, threshold, reading)
+
+    def _with_guesses(
+        self, result: Result, analysis: Analysis, threshold: float, reading: int | None
+    ) -> Result:
+        for guesser in self._fallbacks.guessers:
+            result = guesser.fill(result, analysis, self._pipeline, threshold, reading)
+        return result
+
+    def ask_many(
+        self, questions: Iterable[str], min_confidence: float | None = None
+    ) -> list[Result]:
+        if isinstance(questions, str):
+            raise KBQAError("ask_many takes a list of questions. For one question, call ask.")
+        return [self.ask(question, min_confidence) for question in questions]
+
+    def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
+        """The result, with its candidates, the attention heat map and the views' weights."""
+        analysis, threshold = self._pipeline.analyse(question), self.min_confidence
+        decided = decide(analysis, self._pipeline, threshold, reading)
+        result = self._with_guesses(decided, analysis, threshold, reading)
+        explanation = explain(result, analysis, self._pipeline)
+        if result.path != decided.path:  # these would be of another reading
+            explanation |= {"attention": None, "views": []}
+        return explanation
+
+    def score_relations(self, pattern: str, relations: Iterable[str]) -> list[float]:
+        """A logit for each. `<e>` marks the entity, `..` joins a chain and `^` reverses a step."""
+        check_question(pattern)
+        index = self._pipeline.index
+        paths = []
+        for text in relations:
+            paths.append(written_path(text, index.relations_by_key))
+            if len(paths[-1]) > MAX_STEPS:
+                raise KBQAError(
+                    f"{text!r} chains {len(paths[-1])} relations. The limit is {MAX_STEPS}."
+                )
+        encoded = self._pipeline.matcher.encode(written_pattern(pattern))
+        encoded.score(sorted(paths))
+        return [encoded.scores[path].relation for path in paths]
+
+    def teach(
+        self,
+        question: str,
+        answer: str | Sequence[str] | None = None,
+        *,
+        reading: int | None = None,
+    ) -> Correction:
+        """From now on, read this wording in the way that gives `answer`, or as that reading."""
+        pipeline = self._pipeline
+        if (answer is None) == (reading is None):
+            raise KBQAError("Give either the right answer or the number of the right reading.")
+        analysis = pipeline.analyse(question, exhaustive=reading is None)
+        if reading is not None:
+            found = pick(analysis, reading)
+            labels = [shown.label for shown in answers_of(found, pipeline.index, 3)[0]]
+        else:
+            labels = list(map(str, answer)) if isinstance(answer, list | tuple) else [str(answer)]
+            fitting = reading_for(analysis.readings, labels, pipeline.index) if labels else None
+            if fitting is None:
+                raise KBQAError(
+                    f"No reading of the question gives {', '.join(labels)!r}. Check that the KB "
+                    f"holds that answer, within {MAX_STEPS} facts of something the question names."
+                )
+            found = fitting
+        correction = correction_for(found, analysis.search, ", ".join(labels))
+        pipeline.corrections.add(correction)
+        return correction
+
+    def corrections(self) -> list[Correction]:
+        return list(self._pipeline.corrections.by_pattern().values())
+
+    def forget(self, number: int) -> Correction:
+        """Remove a correction, counted from 1 in the order of `corrections`."""
+        return self._pipeline.corrections.remove(number)
+
+    def info(self) -> dict[str, Any]:
+        return {"name": self.name, **self._pipeline.index.summary()}
+
+
+def load_matcher(model: PathLike | None) -> Matcher:
+    return Matcher(ModelFolder(None if model is None else Path(model).expanduser()))
+
+
+def corrections_of(source: KBSource) -> Corrections:
+    return Corrections(data_folder() / "corrections" / f"{source.identity}.json", source.name)
+
+
+def open_source(
+    source: KBSource,
+    matcher: Matcher,
+    min_confidence: float | None = None,
+    linker: Linker | None = None,
+    progress: Progress | None = None,
+    fallbacks: Fallbacks | None = None,
+) -> KBQA:
+    pipeline = Pipeline(source.open(progress), matcher, corrections_of(source), linker)
+    return KBQA(pipeline, source.name, min_confidence, fallbacks)
+
+
+def pipeline_of(qa: KBQA) -> Pipeline:
+    """For kbqa's own packages. What it returns is no part of the public interface."""
+    return qa._pipeline
+
+
+def _threshold(given: float | None, default: float) -> float:
+    if given is not None and not 0 <= given <= 1:
+        raise KBQAError(f"The minimum confidence is {given}. Give a number from 0 to 1.")
+    return default if given is None else given

@@ -1,0 +1,1 @@
+"""Storing corrections, and matching questions to them."""

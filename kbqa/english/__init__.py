@@ -1,0 +1,1 @@
+"""The English that is not learned: words, numbers, dates and units."""

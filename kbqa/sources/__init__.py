@@ -1,0 +1,69 @@
+"""Readers: files in, one graph out. Each format has a module, imported when it is needed."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from kbqa.errors import KBQAError
+from kbqa.sources.files import plain_path
+from kbqa.sources.formats import READERS, recognise, triples_header_row
+from kbqa.sources.graph import Graph
+from kbqa.sources.options import ReadOptions, load_options
+from kbqa.sources.tables.build import add_tables
+from kbqa.sources.tables.choices import check_settings
+from kbqa.sources.tables.records import RecordReader
+from kbqa.sources.tables.table import Table
+
+__all__ = ["READERS_VERSION", "ReadOptions", "load_options", "read_files", "read_records"]
+
+# Part of a cached index's key. Raise it whenever some file would be read differently.
+READERS_VERSION = 1
+
+Records = Iterable[Mapping[str, Any]]
+
+
+def read_files(paths: Sequence[Path], options: ReadOptions) -> Graph:
+    """Read the files into one graph. Tables are joined where a value names a row."""
+    graph = Graph()
+    tables: list[Table] = []
+    for path in {Path(path).resolve(): Path(path) for path in paths}.values():
+        own = options.overridden_by(options.section(plain_path(path).stem, path.name))
+        reader = READERS[recognise(path, own)]
+        module = import_module(f"{__name__}.{reader}")
+        if reader.startswith("tables."):
+            tables += module.read_tables(path, own)
+            continue
+        if reader == "graphs.triples" and own.header_row is None:
+            own = replace(own, header_row=triples_header_row(path, own))
+        facts, names = len(graph.facts), len(graph.names)
+        module.read(path, own, graph)
+        # A file of labels alone is of use beside a file of facts.
+        if len(graph.facts) == facts and (len(graph.names) == names or len(paths) == 1):
+            raise KBQAError(f"{path.name} holds no facts. Check its content, or give --format.")
+    files = [name for path in map(Path, paths) for name in (path.name, plain_path(path).stem)]
+    check_settings(options, files, tables)
+    add_tables(tables, graph)
+    for name in options.names:
+        import_module(f"{__name__}.graphs.freebase").read(Path(name), options, graph)
+    if not graph.facts:
+        raise KBQAError("The files hold no facts. Name at least one file of facts.")
+    return graph
+
+
+def read_records(
+    records: Records | Mapping[str, Records], options: ReadOptions, name: str = "records"
+) -> Graph:
+    """Read mappings as the rows of a table. Several tables are given by their names."""
+    document: Any = records
+    if isinstance(records, Mapping):
+        document = {
+            key: list(rows) if isinstance(rows, Iterator | ValuesView) else rows
+            for key, rows in records.items()
+        }
+    tables = RecordReader(name, "records", options).tables(document, name)
+    check_settings(options, [name], tables)
+    graph = Graph()
+    add_tables(tables, graph)
+    return graph

@@ -1,0 +1,1 @@
+"""Readers of graphs: RDF, triples, KGTK, Wikidata and Freebase."""

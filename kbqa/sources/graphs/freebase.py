@@ -1,0 +1,69 @@
+"""Freebase's fact files (FB2M, FB5M) and name files."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from kbqa.errors import KBQAError
+from kbqa.sources.files import open_text, read_head
+from kbqa.sources.graph import Graph, SourceReport
+from kbqa.sources.options import ReadOptions
+
+_SITE = "www.freebase.com/"
+_PREFIX = re.compile(r"^<?(?:(?:https?://)?(?:www\.freebase\.com|rdf\.freebase\.com/ns)|fb:)?/?")
+_ESCAPE = re.compile(r'\\(["\\])')
+_NAME, _CASED_NAME = "type.object.name", "type.object.en_name"
+_ALIASES = ("common.topic.alias", "common.topic.en_alias")
+
+
+def freebase_id(text: str) -> str:
+    """`m.0btc7` for `www.freebase.com/m/0btc7`, `/m/0btc7` and `<fb:m.0btc7>`."""
+    if text.startswith(_SITE):
+        return text[len(_SITE) :].replace("/", ".")
+    if text.startswith("<fb:"):
+        return text[4:].rstrip(">")
+    return _PREFIX.sub("", text).rstrip(">").replace("/", ".")
+
+
+def read(path: Path, options: ReadOptions, graph: Graph) -> None:
+    holds_names = read_head(path, options).lstrip().startswith("<")
+    report = SourceReport(path.name, "freebase names" if holds_names else "freebase")
+    with open_text(path, options) as lines:
+        if holds_names:
+            _read_names(lines, graph, report)
+        else:
+            from kbqa.sources.graphs.freebase_facts import read_facts  # answering needs no Arrow
+
+            read_facts(lines, graph, report)
+    graph.reports.append(report)
+
+
+def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
+    names = incomplete = 0
+    predicate_id = cache(freebase_id)
+    for number, line in enumerate(lines, 1):
+        fields = line.strip().split("\t")
+        if len(fields) < 3 or fields[2] == ".":
+            if fields[0] and not (fields[0].startswith("<") and line.endswith("\n")):
+                raise KBQAError(
+                    f"{report.file}, line {number}: {line.strip()[:80]!r} is not an id, a "
+                    "property and a name, separated by tabs. Correct it, or download it again."
+                )
+            incomplete += bool(fields[0])  # the published file has a few such lines
+            continue
+        node = graph.entity(freebase_id(fields[0]))
+        predicate, text = predicate_id(fields[1]), fields[2]
+        if predicate == "type.object.type":
+            graph.add_type(node, freebase_id(text))
+        elif predicate in (_NAME, _CASED_NAME, *_ALIASES):
+            text = text.removesuffix("@en").removeprefix('"').removesuffix('"')
+            if "\\" in text:
+                text = _ESCAPE.sub(r"\1", text)
+            graph.add_name(node, text, alias=predicate in _ALIASES)
+            if predicate == _CASED_NAME:
+                graph.set_label(node, text)
+            names += 1
+    report.details["names"] = names
+    if incomplete:
+        report.notices.append(f"Lines that lack a field were left out: {incomplete}.")

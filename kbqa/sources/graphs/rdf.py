@@ -1,0 +1,172 @@
+"""RDF in its common syntaxes. Nothing that a file refers to is ever fetched."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+# The parser and not the store, which rewrites literals: 007 would become 7.
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
+
+from kbqa.errors import KBQAError
+from kbqa.sources.files import format_suffix, open_text, plain_path, read_head
+from kbqa.sources.graph import Graph, SourceReport
+from kbqa.sources.graphs.statements import BLANK_PREFIX, Statements, Target, Text
+from kbqa.sources.options import ReadOptions
+
+# By suffix or by --format, without punctuation.
+SYNTAXES = {
+    **dict.fromkeys(("nt", "ntriples"), RdfFormat.N_TRIPLES),
+    **dict.fromkeys(("nq", "nquads"), RdfFormat.N_QUADS),
+    **dict.fromkeys(("ttl", "turtle", "n3"), RdfFormat.TURTLE),
+    **dict.fromkeys(("xml", "rdfxml"), RdfFormat.RDF_XML),
+    **dict.fromkeys(("json", "jsonld"), RdfFormat.JSON_LD),
+    "trig": RdfFormat.TRIG,
+}
+
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_FIRST, _REST, _NIL = _RDF + "first", _RDF + "rest", _RDF + "nil"
+_DOUBLE = NamedNode("http://www.w3.org/2001/XMLSchema#double")
+_CANONICAL_DOUBLE = re.compile(r"-?\d\.\d+E-?\d+")
+_XML_START = re.compile(r"<[?!]|<[\w:.-]+\s")
+_QUAD_LINE = re.compile(r'^(?:(?:<[^>]*>|_:\S+|"[^"]*"\S*)[ \t]+){4}\.\s*$', re.MULTILINE)
+
+
+def read(path: Path, options: ReadOptions, graph: Graph) -> None:
+    syntax = _syntax(path, options)
+    report = SourceReport(path.name, syntax.name)
+    statements = Statements()
+    # Without the folder, so that the keys of relative IRIs do not depend on where the file is.
+    base = "file:///" + quote(plain_path(path).name, errors="replace")
+    with open_text(path, options, newline="") as file:
+        try:
+            quads = parse(_checked(file, syntax, path), syntax, base_iri=base)
+            _collect(quads, statements, report, file_number=len(graph.reports))
+        except SyntaxError as error:
+            raise _syntax_error(path, syntax, error) from error
+    if not statements.about and syntax == RdfFormat.JSON_LD:
+        raise KBQAError(
+            f"{path.name} gives no facts as JSON-LD, which needs a @context that defines its keys. "
+            'Add one, such as {"@vocab": "https://schema.org/"}, or give --format json.'
+        )
+    _flatten_lists(statements)
+    statements.write(graph, report)
+
+
+def _syntax(path: Path, options: ReadOptions) -> RdfFormat:
+    for name in (options.format or "", format_suffix(path)):
+        if syntax := SYNTAXES.get(re.sub("[^a-z0-9]", "", name.lower())):
+            return syntax
+    head = read_head(path, options).lstrip()
+    if _XML_START.match(head):
+        return RdfFormat.RDF_XML
+    if re.match(r'[\[\s]*\{\s*"', head):
+        return RdfFormat.JSON_LD
+    # TriG includes Turtle, which includes N-Triples.
+    return RdfFormat.N_QUADS if _QUAD_LINE.search(head) else RdfFormat.TRIG
+
+
+def _checked(file: IO[str], syntax: RdfFormat, path: Path) -> IO[str]:
+    """XML and JSON go through Python's parsers first, which give lines and bound the nesting."""
+    if syntax not in (RdfFormat.RDF_XML, RdfFormat.JSON_LD):
+        return file
+    text = file.read()
+    try:
+        if syntax == RdfFormat.JSON_LD:
+            json.loads(text, parse_int=str)
+            return io.StringIO(text)
+        # This also expands entities within expat's limits, and drops the declared encoding.
+        return io.StringIO(ElementTree.tostring(ElementTree.fromstring(text.lstrip()), "unicode"))
+    except RecursionError as error:
+        raise KBQAError(f"{path.name} is nested too deeply. Export it as N-Triples.") from error
+    except (json.JSONDecodeError, ElementTree.ParseError) as error:
+        if re.search(r"<!ENTITY\s[^>\"']*\b(?:SYSTEM|PUBLIC)\b", text):
+            raise KBQAError(
+                f"{path.name} uses an external XML entity, which is never fetched. "
+                "Put the entity's text in the file."
+            ) from error
+        raise SyntaxError(str(error)) from error
+
+
+def _collect(
+    quads: Iterable[Quad], statements: Statements, report: SourceReport, file_number: int
+) -> None:
+    keys: dict[str, str] = {}  # so that each IRI is held once
+    from_json = report.format == RdfFormat.JSON_LD.name
+    quoted_triples = 0
+
+    def key_of(term: NamedNode | BlankNode) -> str:
+        text = term.value
+        if text not in keys:
+            # The parser's ids for blank nodes are random, and a file's own are only its own.
+            is_blank = isinstance(term, BlankNode)
+            keys[text] = f"{BLANK_PREFIX}b{file_number}.{len(keys)}" if is_blank else text
+        return keys[text]
+
+    for quad in quads:
+        subject, term = quad.subject, quad.object
+        target: Target
+        if isinstance(term, Literal):
+            target = Text(_json_text(term) if from_json else term.value, term.language or "")
+        elif isinstance(term, NamedNode | BlankNode):
+            target = key_of(term)
+        else:
+            quoted_triples += 1
+            continue
+        if isinstance(subject, NamedNode | BlankNode):
+            statements.add(key_of(subject), key_of(quad.predicate), target)
+    if quoted_triples:
+        report.notices.append(f"{quoted_triples:,} quoted triples (RDF-star) were left out.")
+
+
+def _json_text(literal: Literal) -> str:
+    """JSON-LD turns the JSON number 12.5 into "1.25E1"."""
+    if literal.datatype == _DOUBLE and _CANONICAL_DOUBLE.fullmatch(literal.value):
+        return repr(float(literal.value))
+    return literal.value
+
+
+def _flatten_lists(statements: Statements) -> None:
+    cells = {
+        key: facts
+        for key, facts in statements.about.items()
+        if key.startswith(BLANK_PREFIX) and facts.keys() & {_FIRST, _REST}
+    }
+
+    def members(targets: list[Target]) -> Iterator[Target]:
+        pending, seen = targets[::-1], {_NIL}
+        while pending:
+            target = pending.pop()
+            if isinstance(target, Text) or (target not in cells and target != _NIL):
+                yield target
+            elif target not in seen:  # a malformed list can be a loop
+                seen.add(target)
+                pending += cells[target].get(_REST, []) + cells[target].get(_FIRST, [])
+
+    for key, facts in list(statements.about.items()):
+        if key in cells and facts.keys() <= {_FIRST, _REST, _RDF + "type"}:
+            del statements.about[key]
+            continue
+        for targets in facts.values():
+            if cells or _NIL in targets:
+                targets[:] = members(targets)
+
+
+def _syntax_error(path: Path, syntax: RdfFormat, error: SyntaxError) -> KBQAError:
+    if "remote context" in error.msg or "LoadDocumentCallback" in error.msg:
+        return KBQAError(
+            f"{path.name} has a remote @context, which is never fetched. Put the context itself "
+            'in the file, or replace it with one such as {"@vocab": "https://schema.org/"}.'
+        )
+    place = f"{path.name}, line {error.lineno}" if error.lineno else path.name
+    cause = re.sub(r"^Parser error [^:]*: ", "", error.msg)[:300].rstrip(".")
+    remedy = (
+        "Add a @prefix line for it at the top."
+        if "has not been declared" in cause
+        else "Correct the file, or name its real syntax with --format."
+    )
+    return KBQAError(f"{place}: not valid {syntax.name}. {cause[:1].upper()}{cause[1:]}. {remedy}")

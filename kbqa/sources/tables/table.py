@@ -1,0 +1,65 @@
+"""A table of texts, whichever format it came from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from kbqa.english.words import identifier_words
+from kbqa.sources.options import ReadOptions
+
+# Parts the items of a list cell, so that every cell is one string.
+ITEM_BREAK = "\x1f"
+MAX_COLUMNS = 2_000
+# Guesses look at this many cells of a column, spread over its length.
+SAMPLE_SIZE = 400
+
+
+@dataclass(eq=False)
+class Column:
+    header: str
+    cells: list[str]  # trimmed; "" is a blank
+    is_list: bool = False
+    # The table of the objects nested in this column. Its cells are then row positions there.
+    nested: "Table | None" = None
+
+    @cached_property
+    def words(self) -> list[str]:
+        return identifier_words(self.header).split()
+
+    def filled(self) -> list[str]:
+        return list(filter(None, self.cells))
+
+    def items(self) -> list[str]:
+        """The filled cells, with each item of a list on its own."""
+        filled = self.filled()
+        return ITEM_BREAK.join(filled).split(ITEM_BREAK) if self.is_list and filled else filled
+
+
+@dataclass(eq=False)
+class Table:
+    file: str
+    format: str
+    name: str  # of the sheet or the JSON member, else of the file without its suffix
+    columns: list[Column]
+    row_numbers: Sequence[int]  # as the user's editor counts them
+    options: ReadOptions
+    part: str | None = None  # the sheet or JSON member, if the file can hold several tables
+    is_nested: bool = False
+    hidden_headers: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def place(self) -> str:
+        """How a message names this table."""
+        return f"{self.file}, {self.part}" if self.part else self.file
+
+
+def spread(texts: list[str], size: int = SAMPLE_SIZE) -> list[str]:
+    """At most `size` of the texts, evenly spaced."""
+    return texts[:: -(-len(texts) // size) or 1]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
