@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbqa.english.dates import evident_orders, is_ambiguous, parse_date
-from kbqa.english.numbers import conversion_factor, is_currency, parse_amount, uses_decimal_comma
+from kbqa.english.numbers import conversion_factor, decimal_comma_votes, is_currency, parse_amount
 
 Kind = Literal["number", "year", "date", "flag", "text"]
 
@@ -36,8 +36,17 @@ class Column(NamedTuple):
     problem: str | None = None
 
 
-def read_column(texts: Sequence[str], date_order: str | None = None) -> Column:
-    """Read a relation's distinct values. `date_order` settles what the column leaves open."""
+def read_column(
+    texts: Sequence[str],
+    date_order: str | None = None,
+    *,
+    decimal_comma: bool | None = None,
+    header: str = "",
+) -> Column:
+    """Read a relation's distinct values.
+
+    `date_order` and the file's `decimal_comma` settle what the column leaves open.
+    """
     # An odd step, so that values of two kinds in turn are both seen.
     sample = list(filter(None, map(_cell, texts[:: len(texts) // SAMPLE_SIZE | 1])))
     if not sample:
@@ -49,7 +58,9 @@ def read_column(texts: Sequence[str], date_order: str | None = None) -> Column:
     if not is_dated and not _mostly(sample, _is_amount):
         return Column("text")
     cells = list(map(_cell, texts))
-    return _dates(cells, date_order) if is_dated else _years(cells) or _amounts(cells)
+    return (
+        _dates(cells, date_order) if is_dated else _years(cells) or _amounts(cells, decimal_comma)
+    )
 
 
 def _cell(text: str) -> str:
@@ -101,8 +112,9 @@ def _years(cells: list[str]) -> Column | None:
     return Column("year", years) if has_era or all_plausible else None
 
 
-def _amounts(cells: list[str]) -> Column:
-    decimal_comma = uses_decimal_comma(cells)
+def _amounts(cells: list[str], in_file: bool | None) -> Column:
+    votes = decimal_comma_votes(cells)
+    decimal_comma = votes > 0 if votes else bool(in_file)
     amounts = [parse_amount(cell, decimal_comma) for cell in cells]
     units = Counter(amount.unit for amount in amounts if amount and amount.unit)
     currencies = sorted(filter(is_currency, units))

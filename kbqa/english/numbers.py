@@ -78,11 +78,16 @@ def parse_amount(text: str, decimal_comma: bool = False) -> Amount | None:
 
 def uses_decimal_comma(texts: Iterable[str]) -> bool:
     """Whether more texts need a decimal comma than a point. `1,234` alone is read as in English."""
+    return decimal_comma_votes(texts) > 0
+
+
+def decimal_comma_votes(texts: Iterable[str]) -> int:
+    """How many more texts need a decimal comma than a point."""
     votes = 0
     for text in texts:
         if ("," in text or "." in text) and (digits := _DIGITS.search(text)):
             votes += bool(_WITH_COMMA.fullmatch(digits[0])) - bool(_WITH_POINT.fullmatch(digits[0]))
-    return votes > 0
+    return votes
 
 
 def conversion_factor(unit: str, wanted: str) -> float | None:

@@ -19,7 +19,7 @@ from kbqa.sources.tables.table import Table
 __all__ = ["READERS_VERSION", "ReadOptions", "load_options", "read_files", "read_records"]
 
 # Part of a cached index's key. Raise it whenever some file would be read differently.
-READERS_VERSION = 1
+READERS_VERSION = 2
 
 Records = Iterable[Mapping[str, Any]]
 
@@ -32,7 +32,7 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Graph:
         own = options.overridden_by(options.section(plain_path(path).stem, path.name))
         reader = READERS[recognise(path, own)]
         module = import_module(f"{__name__}.{reader}")
-        if reader.startswith("tables."):
+        if reader.startswith(("tables.", "databases.")):
             tables += module.read_tables(path, own)
             continue
         if reader == "graphs.triples" and own.header_row is None:
@@ -47,7 +47,7 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Graph:
     add_tables(tables, graph)
     for name in options.names:
         import_module(f"{__name__}.graphs.freebase").read(Path(name), options, graph)
-    if not graph.facts:
+    if not graph.facts and not any(table.is_declared for table in tables):
         raise KBQAError("The files hold no facts. Name at least one file of facts.")
     return graph
 

@@ -16,6 +16,7 @@ READERS = {
     **dict.fromkeys(("csv", "tsv", "table"), "tables.delimited"),
     **dict.fromkeys(("xlsx", "xls", "ods"), "tables.workbook"),
     **dict.fromkeys(("json", "jsonl"), "tables.json_file"),
+    "sqlite": "databases.sqlite",
     **dict.fromkeys(
         ("rdf", "ntriples", "turtle", "nquads", "trig", "rdfxml", "jsonld"), "graphs.rdf"
     ),
@@ -30,12 +31,12 @@ _OTHER_SPELLINGS = {
     "owl": "rdfxml",
     "ndjson": "jsonl",
     "excel": "xlsx",
+    "sqlite3": "sqlite",
 }
 _RDF_SUFFIXES = (".nt", ".ttl", ".n3", ".nq", ".trig", ".rdf", ".owl", ".jsonld")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNREADABLE_STARTS = {
     b"%PDF-": "a PDF",
-    b"SQLite format 3": "a SQLite database",
     b"PAR1\x15": "a Parquet file",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
@@ -73,6 +74,8 @@ def recognise(path: Path, options: ReadOptions) -> str:
         start = file.read(16)
     if start.startswith(_WORKBOOK_STARTS):
         return "xlsx"
+    if start == b"SQLite format 3\0":
+        return "sqlite"
     for magic, kind in _UNREADABLE_STARTS.items():
         if start.startswith(magic):
             raise KBQAError(f"{path.name} is {kind}, which kbqa cannot read. Save its data as CSV.")

@@ -1,0 +1,1 @@
+"""Readers of databases, whose tables and keys are declared."""

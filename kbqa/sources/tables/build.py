@@ -35,7 +35,7 @@ def add_tables(tables: Sequence[Table], graph: Graph) -> None:
         facts[plan.table.file] += len(graph.facts) - before
         graph.reports.append(_report(plan, [join for join in joins if join]))
     for plan in plans:
-        if not facts[plan.table.file]:
+        if not facts[plan.table.file] and not plan.table.is_declared:
             raise _no_facts(plan.table)
 
 
@@ -111,6 +111,10 @@ def _shown(plan: Plan, column: Column, row: int) -> str:
 def _fact_columns(plan: Plan) -> list[Column]:
     names = plan.naming.names
     is_only_name = len(names) == 1 and (not plan.naming.by_key or plan.extends)
+    if is_only_name and not plan.extends:
+        # A database's table of nothing but names is still a table.
+        is_all = plan.table.is_declared and len(plan.table.columns) == 1
+        is_only_name = not is_all and names[0] not in plan.joins
     return [column for column in plan.table.columns if not (is_only_name and column in names)]
 
 
@@ -160,6 +164,8 @@ def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
         "joins": joins,
         **table.details,
     }
+    if table.is_declared:
+        details["primary_key"] = [c.header for c in table.primary_key if c in table.columns]
     if plan.extends:
         details["adds_to"] = plan.joins[plan.extends].table.name
     if table.row_numbers and not naming.names and not table.is_nested:

@@ -1,5 +1,6 @@
 """Which columns name the rows of a table, their own or another."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,12 +46,22 @@ class Lookup:
         rows.pop("", None)
         return rows
 
+    @cached_property
+    def _rows_by_spelling(self) -> dict[str, int]:
+        """Keys such as "a1" and "A1" are different rows."""
+        if self.column is None or AMBIGUOUS not in self.rows.values():
+            return {}
+        counts = Counter(self.texts)
+        return {text: row for row, text in enumerate(self.texts) if text and counts[text] == 1}
+
     @property
     def columns(self) -> list[Column]:
         return [self.column] if self.column else self.naming.names
 
     def find(self, text: str) -> int | None:
         """The row, `AMBIGUOUS` if several have this name, or None."""
+        if text in self._rows_by_spelling:
+            return self._rows_by_spelling[text]
         for key in lookup_keys(text):
             if key in self.rows:
                 return self.rows[key]

@@ -42,7 +42,7 @@ def guess_naming(
 ) -> Naming:
     """Guess what the user did not give. A `barred` column names the rows of another table."""
     columns = [c for c in table.columns if c.nested is None and c not in barred and any(c.cells)]
-    keys = [column for column in columns if _is_key(column) or _numbers_rows(column, table)]
+    keys = [column for column in columns if is_key(column) or _numbers_rows(column, table)]
     # Rows that belong to another table's, as loans do, are not named by a chance column.
     candidates = [
         column
@@ -51,7 +51,7 @@ def guess_naming(
         and (
             not (barred or table.is_nested)
             or has_name_header(column)
-            or _is_about_rows(column, table)
+            or is_about_rows(column, table)
         )
     ]
     naming = Naming(names or _guess_names(table, candidates, keys))
@@ -101,12 +101,12 @@ def has_name_header(column: Column) -> bool:
     return not nouns.NAME_WORDS.isdisjoint(column.words) and not subject_words(column)
 
 
-def _is_about_rows(column: Column, table: Table) -> bool:
+def is_about_rows(column: Column, table: Table) -> bool:
     subject = subject_words(column)
     return bool(subject) and set(subject) <= set(map(nouns.singular, table_words(table)))
 
 
-def _is_key(column: Column) -> bool:
+def is_key(column: Column) -> bool:
     if column.is_list or _NOT_OWN_KEYS.intersection(column.words):
         return False
     sample = spread(column.filled())
@@ -121,14 +121,14 @@ def _numbers_rows(column: Column, table: Table) -> bool:
     """As `Room` does in rooms.csv, with 101 and 102."""
     return (
         column is table.columns[0]
-        and _is_about_rows(column, table)
+        and is_about_rows(column, table)
         and share(str.isdigit, spread(column.filled())) == 1
         and distinctness(column) == 1
     )
 
 
 def _is_own_key(key: Column, table: Table) -> bool:
-    if _is_about_rows(key, table):
+    if is_about_rows(key, table):
         return True
     if nouns.KEY_WORDS.isdisjoint(key.words):
         # Unique codes in the first column, unless they are periods such as Q1.
@@ -160,7 +160,7 @@ def _outranks_person(column: Column, parts: list[Column], table: Table) -> bool:
     if column.words in (["name"], ["full", "name"], ["fullname"]):
         return True
     comes_first = table.columns.index(column) < table.columns.index(parts[0])
-    return comes_first and (has_name_header(column) or _is_about_rows(column, table))
+    return comes_first and (has_name_header(column) or is_about_rows(column, table))
 
 
 def _person_parts(table: Table, columns: list[Column]) -> list[Column]:
@@ -204,7 +204,7 @@ def _name_score(column: Column, table: Table, position: int, own_keys: list[Colu
     fill, distinct = len(filled) / len(column.cells), distinctness(column)
     words, subject = set(column.words), subject_words(column)
     says_name = not nouns.NAME_WORDS.isdisjoint(words)
-    own = _is_about_rows(column, table) or any(subject == subject_words(k) != [] for k in own_keys)
+    own = is_about_rows(column, table) or any(subject == subject_words(k) != [] for k in own_keys)
     if has_name_header(column) or own:
         # Rows may share a name. But when most do, they are records about the same few things.
         enough = 0.6 if own or "title" not in words or not position else 0.8

@@ -7,11 +7,20 @@ from kbqa.errors import KBQAError
 from kbqa.sources.tables.cells import clear_blank_markers, split_lists
 from kbqa.sources.tables.choices import check_columns, check_sheets, comparable, find_columns
 from kbqa.sources.tables.joins import Lookup, given_joins, guess_join, lookup_keys, lookups_of
+from kbqa.sources.tables.keys import (
+    declared_joins,
+    header_key,
+    key_join,
+    key_owners,
+    leads_back,
+    unique_keys,
+)
 from kbqa.sources.tables.naming import (
     Naming,
     distinctness,
     guess_naming,
     has_name_header,
+    is_about_rows,
     subject_words,
     table_words,
 )
@@ -41,9 +50,10 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
     check_columns(tables)
     tables = _without_excluded(tables)
     for table in tables:
-        markers = {c.header: found for c in table.columns if (found := clear_blank_markers(c))}
+        guessed = [] if table.is_declared else table.columns
+        markers = {c.header: found for c in guessed if (found := clear_blank_markers(c))}
         table.details["blank_markers"] = markers
-    plans = {table: Plan(table, _naming(table, [])) for table in tables}
+    plans = {table: Plan(table, _own_naming(table)) for table in tables}
     lookups = [found for plan in plans.values() for found in lookups_of(plan.table, plan.naming)]
     for plan in plans.values():
         if plan.table.options.guess_joins and len(plans) > 1:
@@ -52,16 +62,29 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
     for plan in plans.values():
         _split_lists(plan, names)
 
-    given = given_joins({table: plan.naming for table, plan in plans.items()}, lookups)
+    _join(plans, lookups)
+    return list(plans.values())
+
+
+def _join(plans: dict[Table, Plan], lookups: list[Lookup]) -> None:
+    """The user's joins beat a database's, and those beat guesses."""
+    namings = {table: plan.naming for table, plan in plans.items()}
+    joins = declared_joins(namings) | given_joins(namings, lookups)
+    for plan in plans.values():
+        for column, borrowed in plan.joins.items():
+            if column is plan.extends or not leads_back(column, borrowed, joins):
+                joins.setdefault(column, borrowed)
+    owners = key_owners([table for table, plan in plans.items() if not plan.extends])
     for table, plan in plans.items():
         for column in table.columns:
-            if column in given:
-                plan.joins[column] = given[column]
-            elif _may_join(column, plan) and (
-                lookup := guess_join(table, plan.naming, column, lookups)
-            ):
-                plan.joins[column] = lookup
-    return list(plans.values())
+            if column in joins or not table.options.guess_joins or column.nested:
+                continue
+            lookup = key_join(column, owners, namings)
+            if lookup is None and _may_join(column, plan):
+                lookup = guess_join(table, plan.naming, column, lookups)
+            if lookup and not leads_back(column, lookup, joins):
+                joins[column] = lookup
+        plan.joins = {c: joins[c] for c in (*table.columns, plan.extends) if c and c in joins}
 
 
 def _without_excluded(tables: Sequence[Table]) -> list[Table]:
@@ -83,10 +106,14 @@ def _naming(table: Table, barred: list[Column]) -> Naming:
     return guess_naming(table, names, find_columns(table, table.options.alias_columns), barred)
 
 
+def _own_naming(table: Table) -> Naming:
+    naming = _naming(table, [])
+    is_borrowed = not table.foreign_keys.keys().isdisjoint(naming.names)
+    return _naming(table, list(table.foreign_keys)) if is_borrowed else naming
+
+
 def _may_join(column: Column, plan: Plan) -> bool:
-    if not plan.table.options.guess_joins:
-        return False
-    if column.nested or column in plan.joins or column in plan.naming.names:
+    if column in plan.naming.names:
         return False
     # In a short table each row may point at a different one, so `team_id` looks like a key.
     subject = subject_words(column)
@@ -112,14 +139,14 @@ def _yield_borrowed_names(
         lookup = guess_join(table, Naming(), column, others)
         if lookup is None:
             break
-        if _adds_facts(plan, column, lookup):
+        if _adds_facts(plan, column, lookup) and not _stands_alone(table, column, plans):
             plan.extends, plan.joins[column] = column, lookup
             break
-        if has_name_header(column) or table.options.name_columns:
+        if has_name_header(column) or table.options.name_columns or len(names) > 1:
             break
         plan.joins[column] = lookup
         barred.append(column)
-        plan.naming = _naming(table, barred)
+        plan.naming = _naming(table, [*barred, *table.foreign_keys])
     if not barred and not plan.extends:
         return lookups
     others = [lookup for lookup in lookups if lookup.table is not table]
@@ -131,6 +158,17 @@ def _claim(plan: Plan) -> tuple[bool, bool, int, int]:
     table, names = plan.table, plan.naming.names
     own = len(names) > 1 or (bool(names) and set(subject_words(names[0])) <= {*table_words(table)})
     return own, not plan.naming.by_key, len(table.row_numbers), len(table.columns)
+
+
+def _stands_alone(table: Table, borrowed: Column, plans: dict[Table, Plan]) -> bool:
+    """Whether the rows are things of their own, as cards are even if each member has one."""
+    elsewhere = [c for other in plans if other is not table for c in other.columns]
+    repeated = {header_key(c) for c in elsewhere if c.words and 0 < distinctness(c) < 1}
+    return table.is_declared or any(
+        is_about_rows(key, table) or header_key(key) in repeated
+        for key in unique_keys(table)
+        if key is not borrowed and key not in plans[table].naming.names
+    )
 
 
 def _adds_facts(plan: Plan, column: Column, lookup: Lookup) -> bool:
@@ -160,6 +198,7 @@ def _split_lists(plan: Plan, row_names: set[str]) -> None:
     separators = {column.header: "[]" for column in table.columns if column.is_list}
     for column in table.columns:
         may_split = not column.is_list and column not in whole
+        may_split &= column in forced or not table.is_declared
         if may_split and (mark := split_lists(column, names_row, forced=column in forced)):
             separators[column.header] = mark
     table.details["list_columns"] = separators

@@ -46,6 +46,10 @@ class Table:
     options: ReadOptions
     part: str | None = None  # the sheet or JSON member, if the file can hold several tables
     is_nested: bool = False
+    # From a database: rows and cells are as their owner meant them, and keys may be given.
+    is_declared: bool = False
+    primary_key: list[Column] = field(default_factory=list)
+    foreign_keys: dict[Column, tuple["Table", Column]] = field(default_factory=dict)
     hidden_headers: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
