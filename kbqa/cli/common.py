@@ -38,7 +38,7 @@ _TEXTS = list[str] | None
 # For each field of ReadOptions: its type, flag and help.
 _READING: dict[str, tuple[Any, str, str]] = {
     "names": (_TEXTS, "--names", "A Freebase name file."),
-    "encoding": (str | None, "--encoding", "Of text files, such as cp1252. Default: UTF-8."),
+    "encoding": (str | None, "--encoding", "Of text files, such as cp1251. Default: detected."),
     "format": (
         str | None,
         "--format",
@@ -56,6 +56,7 @@ _READING: dict[str, tuple[Any, str, str]] = {
     "guess_joins": (bool | None, "--guess-joins/--no-guess-joins", "Join where values name rows."),
     "row_type": (str | None, "--row-type", "What one row is, such as employee."),
     "date_order": (str | None, "--date-order", "dmy or mdy, for dates such as 03/04/2020."),
+    "decimal_comma": (bool | None, "--decimal-comma/--decimal-point", "How to read 1,250."),
     "settings": (Path | None, "--settings", "A TOML file of these options."),
 }
 

@@ -21,7 +21,7 @@ def show_summary(summary: dict[str, Any], as_json: bool) -> None:
     for report in summary["sources"]:
         say(f"\n{report['file']}, read as {report['format']}")
         for name, detail in report["details"].items():
-            if detail or detail == 0:
+            if detail or detail == 0:  # False too
                 say(f"  {name.replace('_', ' ')}: {_in_words(detail)}")
         for notice in report["notices"]:
             say(f"  Note: {notice}")

@@ -9,8 +9,16 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kbqa.english.dates import evident_orders, is_ambiguous, parse_date
-from kbqa.english.numbers import conversion_factor, decimal_comma_votes, is_currency, parse_amount
+from kbqa.english.dates import DECADE, evident_orders, in_the_past, is_ambiguous, parse_date
+from kbqa.english.numbers import (
+    conversion_factor,
+    decimal_comma_votes,
+    is_accounting,
+    is_currency,
+    parse_amount,
+    without_footnotes,
+)
+from kbqa.english.words import identifier_words
 
 Kind = Literal["number", "year", "date", "flag", "text"]
 
@@ -20,12 +28,23 @@ MAX_VALUE_CHARACTERS = 64
 # The share of a column's values, placeholders aside, that must be of its kind.
 MIN_SHARE = 2 / 3
 
-_PLACEHOLDERS = frozenset(
+PLACEHOLDERS = frozenset(
     {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "#n/a", "na", "nan", "none", "null"}
     | {"unknown", "missing", "tba", "tbc", "tbd", "not known", "not available", "not recorded"}
 )
 _FLAGS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 _YEAR_WITH_ERA = re.compile(r"(?:AD )?(\d{1,6})(?: ?(?:(BCE?)|AD|CE))?")
+_DASHES = ("-", "\u2013", "\u2014")
+_CLOCK = re.compile(r"-?\d+:\d\d(:\d\d)?(?:\.\d+)?")
+_MONTH_AND_NUMBER = re.compile(r"[A-Za-z]+-\d\d")
+
+_DATE_WORDS = frozenset({"date", "dates", "day", "dt", "dob", "born", "birthdate", "datum"})
+_NOT_DATE_WORDS = frozenset({"id", "no", "number", "code", "ref", "amount", "price", "phone"})
+_PAST_WORDS = frozenset(
+    {"dob", "born", "birth", "birthdate", "birthday", "dateofbirth", "died", "death", "founded"}
+    | {"established", "built", "hired", "hire", "joined"}
+)
+_SECONDS_IN = {"hours": 3600, "hrs": 3600, "minutes": 60, "mins": 60}
 
 
 class Column(NamedTuple):
@@ -45,7 +64,7 @@ def read_column(
 ) -> Column:
     """Read a relation's distinct values.
 
-    `date_order` and the file's `decimal_comma` settle what the column leaves open.
+    `date_order`, the file's `decimal_comma` and the `header` settle what the values leave open.
     """
     # An odd step, so that values of two kinds in turn are both seen.
     sample = list(filter(None, map(_cell, texts[:: len(texts) // SAMPLE_SIZE | 1])))
@@ -54,13 +73,16 @@ def read_column(
     if all(cell.lower() in _FLAGS for cell in sample):
         return Column("flag", np.array([_FLAGS.get(_cell(t).lower(), math.nan) for t in texts]))
 
-    is_dated = _mostly(sample, _is_date) and any(_is_date(c) and len(c) > 5 for c in sample)
+    words = set(identifier_words(header).split())
+    is_dated = _is_dated(sample, words)
     if not is_dated and not _mostly(sample, _is_amount):
         return Column("text")
     cells = list(map(_cell, texts))
-    return (
-        _dates(cells, date_order) if is_dated else _years(cells) or _amounts(cells, decimal_comma)
-    )
+    if is_dated:
+        return _dates(cells, date_order, is_past=bool(words & _PAST_WORDS))
+    if any(dash in texts for dash in _DASHES) and is_accounting(cells):
+        cells = ["0" if text in _DASHES else cell for text, cell in zip(texts, cells, strict=True)]
+    return _years(cells) or _durations(cells, words) or _amounts(cells, decimal_comma)
 
 
 def _cell(text: str) -> str:
@@ -68,7 +90,7 @@ def _cell(text: str) -> str:
     text = " ".join(text[: 2 * MAX_VALUE_CHARACTERS].split())
     if len(text) > MAX_VALUE_CHARACTERS:
         return "long text"
-    return "" if text.lower() in _PLACEHOLDERS else text
+    return "" if text.lower() in PLACEHOLDERS else without_footnotes(text)
 
 
 def _mostly(cells: list[str], fits: Callable[[str], bool]) -> bool:
@@ -83,13 +105,29 @@ def _is_amount(cell: str) -> bool:
     return bool(parse_amount(cell) or parse_amount(cell, True) or _YEAR_WITH_ERA.fullmatch(cell))
 
 
-def _dates(cells: list[str], date_order: str | None) -> Column:
+def _is_dated(sample: list[str], words: set[str]) -> bool:
+    if not _mostly(sample, _is_date):
+        return False
+    telling = [cell for cell in sample if len(cell) > 5 and _is_date(cell)]
+    if all(map(str.isdigit, telling)):  # 20150503 may be an amount or an id
+        is_evident = len(telling) == len(sample) > 2 and not words & _NOT_DATE_WORDS
+        return bool(telling) and (is_evident or bool(words & _DATE_WORDS))
+    # Under "birthday", May-15 is a day of any year.
+    is_yearless = words & {"day", "birthday", "anniversary"}
+    return not (is_yearless and all(map(_MONTH_AND_NUMBER.fullmatch, telling)))
+
+
+def _dates(cells: list[str], date_order: str | None, is_past: bool) -> Column:
     orders = evident_orders(cells)
     order = orders.pop() if len(orders) == 1 else date_order
     if order is None and (doubtful := next(filter(is_ambiguous, cells), None)):
         return _unreadable("date", cells, ambiguous_date_message(doubtful))
     periods = (parse_date(cell, order) or parse_date(cell, None) for cell in cells)
-    return Column("date", np.array([period.start if period else math.nan for period in periods]))
+    starts = [
+        math.nan if period is None else in_the_past(cell, period.start) if is_past else period.start
+        for cell, period in zip(cells, periods, strict=True)
+    ]
+    return Column("date", np.array(starts))
 
 
 def ambiguous_date_message(text: str) -> str:
@@ -107,9 +145,26 @@ def _years(cells: list[str]) -> Column | None:
             years[position] = -int(match[1]) if match[2] else int(match[1])
             has_era |= not cell.isdigit()
             all_plausible &= int(match[1]) in PLAUSIBLE_YEARS
+        elif DECADE.fullmatch(cell):
+            years[position] = int(cell[:-1])
         elif _is_amount(cell):
             return None
     return Column("year", years) if has_era or all_plausible else None
+
+
+def _durations(cells: list[str], words: set[str]) -> Column | None:
+    """Under "hours worked", 37:30 is 37.5, as is 37:30:00."""
+    units = [_SECONDS_IN[word] for word in words if word in _SECONDS_IN]
+    if len(units) != 1 or "opening" in words or not any(map(_CLOCK.fullmatch, cells)):
+        return None
+
+    def number(cell: str) -> float:
+        amount, clock = parse_amount(cell), _CLOCK.fullmatch(cell)
+        if amount is None or amount.unit:
+            return math.nan
+        return amount.number / (1 if not clock else units[0] if clock[1] else 60)
+
+    return Column("number", np.array(list(map(number, cells))))
 
 
 def _amounts(cells: list[str], in_file: bool | None) -> Column:

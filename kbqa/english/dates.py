@@ -12,6 +12,7 @@ MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
+DECADE = re.compile(r"[12]\d\d0s")
 
 _MONTH_STARTS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -37,6 +38,8 @@ _SPELLINGS = tuple(
         rf"{_NAMED}(?:, | of |[- /])(?P<year>\d{{4}})",
         rf"(?P<year>\d{{4}})[- ]{_NAMED}(?:[- ]{_DAY})?",
         r"(?P<month>\d\d?)/(?P<year>\d{4})",
+        rf"{_NAMED}(?:-| ?')(?P<year>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
         r"Q(?P<quarter>[1-4])[- ](?P<year>\d{4})",
         r"(?P<year>\d{4})[- ]?Q(?P<quarter>[1-4])",
     )
@@ -60,10 +63,20 @@ def parse_date(text: str, date_order: str | None) -> Period | None:
             return None
         day, month = (first, second) if order == "dmy" else (second, first)
         return _period(match.groupdict() | {"day": day, "month": month})
+    if DECADE.fullmatch(text):
+        return years_period(int(text[:-1]), 10)
     for spelling in _SPELLINGS:
         if match := spelling.fullmatch(text):
             return _period(match.groupdict())
     return _wordy_timestamp(text) if _WORDY_TIMESTAMP.fullmatch(text) else None
+
+
+def in_the_past(text: str, start: float) -> float:
+    """The date's start, a century earlier if its year has two digits and it is yet to come."""
+    if start <= datetime.now(UTC).timestamp() or re.search(r"\d{4}", text):
+        return start
+    moment = datetime.fromtimestamp(start, UTC)
+    return moment.replace(year=moment.year - 100).timestamp()
 
 
 def is_ambiguous(text: str) -> bool:

@@ -16,7 +16,8 @@ _AMOUNT = re.compile(
     (?P<currency>[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{CURRENCY_CODES}|Rs\.?|kr\.?)?\s?(?P<late_sign>-)?
     (?P<digits>[0-9]+(?:[.,' ][0-9]+)*|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
     (?:(?P<scale>[kKMB]|\s?(?i:mn|bn|{"|".join(SCALE_WORDS)}))\b)?
-    \s?(?P<unit>(?:sq\.?\ |fl\ |per\ )?(?:[^\W\d_]|[%°/{CURRENCY_SIGNS}]){{1,14}}[23]?\.?)?
+    \s?(?P<unit>Q[0-9]{{2,}}  # a Wikidata unit that has no label
+        |(?:sq\.?\ |fl\ |per\ )?(?:[^\W\d_]|[%°/{CURRENCY_SIGNS}]){{1,14}}[23]?\.?)?
     (?P<last_sign>-)?""",
     re.VERBOSE,
 )
@@ -27,7 +28,12 @@ _DIGITS = re.compile(r"[.,]?[0-9]+(?:[.,' ][0-9]+)*")
 _FROM_POINT = str.maketrans("", "", ",' ")
 _FROM_COMMA = str.maketrans(",", ".", ".' ")
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
-_CLOCK = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?(\.\d+)?(?:\s?([ap])\.?m\.?)?", re.I)
+_FOOTNOTES = re.compile(r"(?<=\S)(?: ?(?:[*†‡§]|\[[\w ]{1,20}\])){1,6}$|^[*†‡](?=\d)")
+_SIGN = rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{CURRENCY_CODES})"
+# An accountant's minus is a pair of brackets, and Excel sets the currency outside them.
+_BRACKETED = re.compile(rf"({_SIGN}?) ?\( ?([^()]+?) ?\) ?({_SIGN}?|%)")
+_ACCOUNTING_ZERO = re.compile(rf"({_SIGN}) ?[-\u2013\u2014]|[-\u2013\u2014] ?({_SIGN})")
+_CLOCK = re.compile(r"(\d{1,6}):([0-5]\d)(?::([0-5]\d))?(\.\d+)?(?:\s?([ap])\.?m\.?)?", re.I)
 _HOURS_AND_MINUTES = re.compile(
     r"(?:PT)?(?:(\d{1,6}) ?h[a-z]*,? ?)?(?:(\d{1,6}) ?m[a-z]*,? ?)?(?:(\d{1,6}) ?s[a-z]*)?", re.I
 )
@@ -55,11 +61,15 @@ class Amount(NamedTuple):
 def parse_amount(text: str, decimal_comma: bool = False) -> Amount | None:
     if not decimal_comma and _PLAIN.fullmatch(text):
         return Amount(float(text))
+    text = without_footnotes(" ".join(text.split()))
     if ":" in text:
-        return _clock(text)
+        clock = _clock(text.removeprefix("-"))
+        return Amount(-clock.number) if clock and text.startswith("-") else clock
+    if zero := _ACCOUNTING_ZERO.fullmatch(text):
+        return Amount(0.0, _unit_key(zero[1] or zero[2]))
     text = text if text.isascii() else text.translate(_TYPOGRAPHY)
-    in_brackets = text.startswith("(") and text.endswith(")")  # an accountant's minus
-    match = _AMOUNT.fullmatch(text[1:-1] if in_brackets else text)
+    in_brackets = _BRACKETED.fullmatch(text)
+    match = _AMOUNT.fullmatch("".join(in_brackets.groups()) if in_brackets else text)
     if match is None:
         return _hours_and_minutes(text)
     sign, currency, late_sign, digits, exponent, scale, unit, last_sign = match.groups("")
@@ -74,6 +84,22 @@ def parse_amount(text: str, decimal_comma: bool = False) -> Amount | None:
         return None
     negative = in_brackets or "-" in (sign, late_sign, last_sign)
     return Amount(-number if negative else number, _unit_key(currency or unit))
+
+
+def without_footnotes(text: str) -> str:
+    """`900` for `900*` and `900[1]`."""
+    is_marked = text.endswith(("*", "†", "‡", "§", "]")) or text.startswith(("*", "†", "‡"))
+    return _FOOTNOTES.sub("", text) if is_marked else text
+
+
+def is_accounting(texts: Iterable[str]) -> bool:
+    """Whether the texts show a spreadsheet's accounting format, in which a lone dash is 0."""
+    marked = (" ".join(text.split()) for text in texts if "(" in text or "-" in text)
+    return any(
+        (_BRACKETED.fullmatch(text) or _ACCOUNTING_ZERO.fullmatch(text))
+        and (parse_amount(text) or parse_amount(text, True))
+        for text in marked
+    )
 
 
 def uses_decimal_comma(texts: Iterable[str]) -> bool:

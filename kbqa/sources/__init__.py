@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kbqa.errors import KBQAError
+from kbqa.sources.encodings import detect_encoding, encoding_notice
 from kbqa.sources.files import plain_path
 from kbqa.sources.formats import READERS, recognise, triples_header_row
 from kbqa.sources.graph import Graph
@@ -30,23 +31,29 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Graph:
     tables: list[Table] = []
     for path in {Path(path).resolve(): Path(path) for path in paths}.values():
         own = options.overridden_by(options.section(plain_path(path).stem, path.name))
+        detected = None if own.encoding else detect_encoding(path)
+        own = replace(own, encoding=own.encoding or detected)
+        notices = [encoding_notice(detected)] if detected else []
         reader = READERS[recognise(path, own)]
         module = import_module(f"{__name__}.{reader}")
         if reader.startswith(("tables.", "databases.")):
-            tables += module.read_tables(path, own)
+            found = module.read_tables(path, own)
+            found[0].notices += notices
+            tables += found
             continue
         if reader == "graphs.triples" and own.header_row is None:
             own = replace(own, header_row=triples_header_row(path, own))
         facts, names = len(graph.facts), len(graph.names)
         module.read(path, own, graph)
+        graph.reports[-1].notices += notices
         # A file of labels alone is of use beside a file of facts.
         if len(graph.facts) == facts and (len(graph.names) == names or len(paths) == 1):
             raise KBQAError(f"{path.name} holds no facts. Check its content, or give --format.")
     files = [name for path in map(Path, paths) for name in (path.name, plain_path(path).stem)]
     check_settings(options, files, tables)
     add_tables(tables, graph)
-    for name in options.names:
-        import_module(f"{__name__}.graphs.freebase").read(Path(name), options, graph)
+    if options.names:
+        import_module(f"{__name__}.graphs.freebase").read_name_files(options, graph)
     if not graph.facts and not any(table.is_declared for table in tables):
         raise KBQAError("The files hold no facts. Name at least one file of facts.")
     return graph

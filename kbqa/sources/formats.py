@@ -35,6 +35,7 @@ _OTHER_SPELLINGS = {
 }
 _RDF_SUFFIXES = (".nt", ".ttl", ".n3", ".nq", ".trig", ".rdf", ".owl", ".jsonld")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SQLITE_START = b"SQLite format 3\0"
 _UNREADABLE_STARTS = {
     b"%PDF-": "a PDF",
     b"PAR1\x15": "a Parquet file",
@@ -44,6 +45,8 @@ _UNREADABLE_STARTS = {
     b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
     b"7z\xbc\xaf": "a 7-Zip archive",
 }
+
+BINARY_STARTS = (*_WORKBOOK_STARTS, *_UNREADABLE_STARTS, _SQLITE_START)
 
 _FREEBASE = re.compile(r"(?:www\.freebase\.com/\S+\t|<?fb:[mg]\.\S+\t)")
 _RDF = re.compile(
@@ -74,7 +77,7 @@ def recognise(path: Path, options: ReadOptions) -> str:
         start = file.read(16)
     if start.startswith(_WORKBOOK_STARTS):
         return "xlsx"
-    if start == b"SQLite format 3\0":
+    if start == _SQLITE_START:
         return "sqlite"
     for magic, kind in _UNREADABLE_STARTS.items():
         if start.startswith(magic):

@@ -97,8 +97,6 @@ def test_another_encoding_is_read_when_it_is_named(read):
         (CLEAN.replace("Ben", '"Ben'), "row 3: a quote"),
         (CLEAN.replace("Ben", '"Ben').replace("Chen Wei", '"Wei, Chen"'), "row 3: a quote"),
         (CLEAN.replace("Blue", "x" * 200_000), "over 131,072 characters"),
-        (CLEAN.encode("cp1252"), "--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
         (HEADER.encode("utf-16-le"), "--encoding"),
         (CLEAN.replace("Blue", "Bl\0ue"), "line 3: a NUL"),
         ("Ada,Red,36,x\nBen,Blue,41,y\n", "no header"),
@@ -107,7 +105,7 @@ def test_another_encoding_is_read_when_it_is_named(read):
         ("name\nAda\nBen\n", "only one column"),
         (" \n", "is empty"),
     ],
-    ids=range(13),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_with_its_cause(read, content, message):
     with pytest.raises(KBQAError, match=message):

@@ -86,7 +86,7 @@ def _fill(table: Table, database: sqlite3.Connection) -> None:
     keys = database.execute(
         "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", [table.name]
     )
-    table.primary_key = [column for (name,) in keys if (column := _column(table, name))]
+    table.primary_key = [key for (name,) in keys if (key := _column(table, name))]
 
 
 def _text(value: str | float | bytes | None) -> str:

@@ -39,8 +39,25 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     graph.reports.append(report)
 
 
+def read_name_files(options: ReadOptions, graph: Graph) -> None:
+    """Read the files of `--names`. One may hold only types, if another holds names."""
+    paths, names = list(map(Path, options.names)), len(graph.names)
+    for path in paths:
+        read(path, options, graph)
+    if paths and len(graph.names) == names:
+        raise no_names_error(paths[0].name)
+
+
+def no_names_error(file: str) -> KBQAError:
+    return KBQAError(
+        f"{file} gives no names. A line should hold an id, <fb:type.object.name> and a quoted "
+        "name, separated by tabs."
+    )
+
+
 def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> None:
     names = incomplete = 0
+    typings = len(graph.typings)
     predicate_id = cache(freebase_id)
     for number, line in enumerate(lines, 1):
         fields = line.strip().split("\t")
@@ -64,6 +81,8 @@ def _read_names(lines: Iterable[str], graph: Graph, report: SourceReport) -> Non
             if predicate == _CASED_NAME:
                 graph.set_label(node, text)
             names += 1
+    if not names and len(graph.typings) == typings:
+        raise no_names_error(report.file)
     report.details["names"] = names
     if incomplete:
         report.notices.append(f"Lines that lack a field were left out: {incomplete}.")

@@ -13,6 +13,7 @@ from kbqa.sources.graphs.wikidata_values import quantity_text, time_text
 from kbqa.sources.options import ReadOptions
 
 _EDGE_COLUMNS = ("node1", "label", "node2")
+_UNLABELLED = "linked to"
 _COLUMN_ALIASES = {
     **dict.fromkeys(("from", "subject"), "node1"),
     **dict.fromkeys(("predicate", "relation", "relationship"), "label"),
@@ -33,9 +34,13 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     statements = Statements()
     report = SourceReport(path.name, "KGTK")
     edge_ids = set()
+    loose_ends = 0
     for edge in _edges(path, options):
         edge_ids.add(edge.get("id"))
-        subject, predicate = _symbol(edge["node1"]), _symbol(edge["label"])
+        loose_ends += not (edge["node1"] and edge["node2"])
+        if not edge["node1"]:
+            continue
+        subject, predicate = _symbol(edge["node1"]), _symbol(edge["label"] or _UNLABELLED)
         # A spreadsheet drops the quotes around a string, which leaves it a symbol.
         is_name = statements.role(predicate) in (Role.LABEL, Role.NAME, Role.ALIAS)
         for item in _LIST_ITEM.findall(edge["node2"]):
@@ -47,6 +52,9 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     if qualified := edge_ids & statements.about.keys():
         report.notices.append(f"The qualifiers of {len(qualified):,} edges were left out.")
         statements.about = {k: v for k, v in statements.about.items() if k not in qualified}
+    if loose_ends:
+        report.notices.append(f"{loose_ends:,} edges with a blank node1 or node2 were left out.")
+    statements.unify_predicates(graph, report)
     statements.write(graph, report)
 
 
@@ -66,10 +74,7 @@ def _edges(path: Path, options: ReadOptions) -> Iterator[dict[str, str]]:
                     f"{path.name}, line {number}: {len(cells)} cells under a header of "
                     f"{len(header)}. Separate the cells with one tab each."
                 )
-            edge = dict(zip(header, cells, strict=False))
-            if not edge["node1"] or not edge["label"]:
-                raise KBQAError(f"{path.name}, line {number}: node1 or label is empty. Fill it in.")
-            yield edge
+            yield dict(zip(header, cells, strict=False))
 
 
 def _header(cells: list[str], place: str) -> list[str]:
@@ -87,7 +92,7 @@ def _header(cells: list[str], place: str) -> list[str]:
 
 
 def _collect_lifted_labels(key: str, cell: str, statements: Statements) -> None:
-    if not cell or isinstance(_target(key), Text):
+    if not cell or not key or isinstance(_target(key), Text):
         return
     for item in _LIST_ITEM.findall(cell):
         label = _literal(item)

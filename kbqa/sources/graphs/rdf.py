@@ -15,6 +15,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
 from kbqa.errors import KBQAError
 from kbqa.sources.files import format_suffix, open_text, plain_path, read_head
 from kbqa.sources.graph import Graph, SourceReport
+from kbqa.sources.graphs.literals import literal_text
 from kbqa.sources.graphs.statements import BLANK_PREFIX, Statements, Target, Text
 from kbqa.sources.options import ReadOptions
 
@@ -30,8 +31,6 @@ SYNTAXES = {
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _FIRST, _REST, _NIL = _RDF + "first", _RDF + "rest", _RDF + "nil"
-_DOUBLE = NamedNode("http://www.w3.org/2001/XMLSchema#double")
-_CANONICAL_DOUBLE = re.compile(r"-?\d\.\d+E-?\d+")
 _XML_START = re.compile(r"<[?!]|<[\w:.-]+\s")
 _QUAD_LINE = re.compile(r'^(?:(?:<[^>]*>|_:\S+|"[^"]*"\S*)[ \t]+){4}\.\s*$', re.MULTILINE)
 
@@ -111,7 +110,7 @@ def _collect(
         subject, term = quad.subject, quad.object
         target: Target
         if isinstance(term, Literal):
-            target = Text(_json_text(term) if from_json else term.value, term.language or "")
+            target = Text(literal_text(term, from_json), term.language or "")
         elif isinstance(term, NamedNode | BlankNode):
             target = key_of(term)
         else:
@@ -121,13 +120,6 @@ def _collect(
             statements.add(key_of(subject), key_of(quad.predicate), target)
     if quoted_triples:
         report.notices.append(f"{quoted_triples:,} quoted triples (RDF-star) were left out.")
-
-
-def _json_text(literal: Literal) -> str:
-    """JSON-LD turns the JSON number 12.5 into "1.25E1"."""
-    if literal.datatype == _DOUBLE and _CANONICAL_DOUBLE.fullmatch(literal.value):
-        return repr(float(literal.value))
-    return literal.value
 
 
 def _flatten_lists(statements: Statements) -> None:

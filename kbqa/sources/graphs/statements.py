@@ -1,7 +1,7 @@
 """One graph file's statements, held until its end tells which are names, types and facts."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from kbqa.sources.graphs.vocabulary import (
     wikidata_property,
     without_qualifier,
 )
+from kbqa.sources.unreadable import report_unreadable
 
 BLANK_PREFIX = "_:"
 
@@ -66,6 +67,21 @@ class Statements:
             self._roles[predicate] = role_of(predicate)
         return self._roles[predicate]
 
+    def unify_predicates(self, graph: Graph, report: SourceReport) -> None:
+        """Make one relation of `start date`, `Start_Date` and `STARTDATE`, as people mean it."""
+        counts = Counter(predicate for facts in self.about.values() for predicate in facts)
+        spellings: dict[str, str] = {}
+        for predicate in (*graph.relations, *(p for p, _ in counts.most_common())):
+            spellings.setdefault(_folded(predicate), predicate)
+        renamed = {p: usual for p in counts if (usual := spellings[_folded(p)]) != p}
+        if not renamed:
+            return
+        for facts in self.about.values():
+            for predicate in [p for p in facts if p in renamed]:
+                facts.setdefault(renamed[predicate], []).extend(facts.pop(predicate))
+        shown = ", ".join(f"{old!r} as {new!r}" for old, new in list(renamed.items())[:5])
+        report.notices.append(f"Relations that differ in case or spacing are one: read {shown}.")
+
     def write(self, graph: Graph, report: SourceReport) -> None:
         if not self.about:
             raise KBQAError(f"{report.file} holds no facts. Check that it is the right file.")
@@ -79,6 +95,7 @@ class Statements:
         unlabelled += self._label_relations(graph, predicates)
 
         report.details["facts"] = (len(graph.facts) - earlier_facts) // 3
+        self._count_unreadable(graph, report)
         ids = list(filter(_WIKIDATA_ID.fullmatch, unlabelled))
         if ids and not self._keys_are_names:
             report.notices.append(
@@ -86,6 +103,16 @@ class Statements:
                 "as ids unless another file of the KB labels them."
             )
         graph.reports.append(report)
+
+    def _count_unreadable(self, graph: Graph, report: SourceReport) -> None:
+        texts: dict[str, list[str]] = defaultdict(list)
+        for facts in self.about.values():
+            for predicate, targets in facts.items():
+                texts[predicate] += (t.text for t in _in_english(targets) if isinstance(t, Text))
+        for predicate, cells in texts.items():
+            if cells:
+                label = graph.relation_labels.get(graph.relations[predicate], predicate)
+                report_unreadable(report, label, cells)
 
     def _write_names(self, graph: Graph, subject: str, is_property: bool) -> None:
         node = graph.entity(subject)
@@ -209,6 +236,10 @@ class Statements:
                 from_keys.append(label)
             graph.relation(key, label)
         return from_keys
+
+
+def _folded(predicate: str) -> str:
+    return predicate if "://" in predicate else re.sub(r"[\s_]+", "", predicate).casefold()
 
 
 def _says_little(key: str) -> bool:

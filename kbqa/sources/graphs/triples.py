@@ -72,6 +72,7 @@ def _write(triples: list[Triple], graph: Graph, report: SourceReport) -> None:
         statements.add(subject, predicate, target if is_entity else Text(target))
     if empty := sum(not target for _, _, target in triples):
         report.notices.append(f"{empty:,} triples with an empty object were left out.")
+    statements.unify_predicates(graph, report)
     statements.write(graph, report)
 
 
@@ -100,12 +101,20 @@ def split_rows(lines: Iterable[str], delimiter: str, path: Path) -> Iterator[Row
     try:
         for cells in reader:
             # An unclosed quote would swallow the rest of the file into one cell.
-            if any(cell.count(delimiter) > 1 and cell.endswith("\n") for cell in cells):
+            if any(_holds_rows(cell, delimiter) for cell in cells if "\n" in cell):
                 raise csv.Error("a quote is never closed")
             yield number, _trimmed(cells)
             number = reader.line_num + 1
     except csv.Error as error:
         raise KBQAError(f"{path.name}, line {number}: {error}. Check its quotes.") from error
+
+
+def _holds_rows(cell: str, delimiter: str) -> bool:
+    later_lines = cell.partition("\n")[2]
+    return later_lines.count(delimiter) > 1 and (
+        cell.endswith(("\n", '"'))
+        or all(line.count(delimiter) == 2 for line in later_lines.splitlines())
+    )
 
 
 def split_line(line: str, delimiter: str) -> list[str]:

@@ -11,6 +11,7 @@ from kbqa.sources.tables.naming import natural_order
 from kbqa.sources.tables.plan import Plan, plan_tables
 from kbqa.sources.tables.shapes import is_number, is_prose, is_year, share
 from kbqa.sources.tables.table import ITEM_BREAK, Column, Table, counted, spread
+from kbqa.sources.unreadable import report_unreadable
 
 _LABEL_VALUES = 3
 
@@ -173,7 +174,15 @@ def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
             "No column names the rows, so they are found by their values. "
             "If one does, give it as --name-column."
         )
-    return SourceReport(table.file, table.format, details, table.notices)
+    report = SourceReport(table.file, table.format, details, table.notices)
+    reading = {
+        "date_order": table.options.date_order,
+        "decimal_comma": details.get("decimal_comma"),
+    }
+    for column in table.columns:
+        if not (column.nested or column in plan.joins or column in naming.names):
+            report_unreadable(report, column.header, column.items(), **reading)
+    return report
 
 
 def _no_facts(table: Table) -> KBQAError:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable
 
+from kbqa.english.numbers import is_accounting
 from kbqa.sources.tables import nouns
 from kbqa.sources.tables.shapes import is_date, is_figure, is_link, is_number, is_prose, share
 from kbqa.sources.tables.table import ITEM_BREAK, Column, spread
@@ -48,6 +49,8 @@ def clear_blank_markers(column: Column) -> list[str]:
     elif others and not any(text.isupper() and len(text) <= 5 for text in others):
         # Beside other codes NA is Namibia or North America. Beside words it is R's blank.
         blanks |= found & {"NA"}
+    if is_accounting(distinct):
+        blanks -= _DASHES
     if blanks:
         column.cells = ["" if cell in blanks else cell for cell in column.cells]
     return sorted(blanks)

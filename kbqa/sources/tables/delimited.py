@@ -4,14 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from kbqa.errors import KBQAError
 from kbqa.sources.files import open_text, plain_path
 from kbqa.sources.options import ReadOptions
-from kbqa.sources.tables.grid import Row, fill_table
-from kbqa.sources.tables.table import Table
+from kbqa.sources.tables.grid import fill_table
+from kbqa.sources.tables.table import Row, Table
 
 DELIMITERS = ("\t", ",", ";", "|")
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -69,19 +68,23 @@ def find_delimiter(head: str, options: ReadOptions) -> str:
 
 def sample_rows(head: str, delimiter: str) -> list[list[str]]:
     """The first filled rows, read leniently."""
-    reader = csv.reader(head.splitlines(), delimiter=delimiter, skipinitialspace=True)
-    rows = []
-    try:
-        for cells in islice(reader, 200):
-            rows.append([cell.strip() for cell in cells])
-    except csv.Error:
-        pass  # reading the whole file reports it, with its row
+    lines = head.splitlines()
+    rows: list[list[str]] = []
+    while lines and len(rows) < 200:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            cells, used = next(reader), reader.line_num
+        except csv.Error:
+            # An open quote must not hide the rows below, or another delimiter would fit better.
+            cells, used = lines[0].split(delimiter), 1
+        rows.append([cell.strip() for cell in cells])
+        lines = lines[used:]
     return [cells for cells in rows if any(cells)]
 
 
 def _rows(lines: list[str], delimiter: str, file: str) -> Iterator[Row]:
     """Rows are numbered as a spreadsheet would: a cell with line breaks is in one row."""
-    position = number = 0
+    position = number = width = 0
 
     def remaining() -> Iterator[str]:
         nonlocal position
@@ -116,7 +119,15 @@ def _rows(lines: list[str], delimiter: str, file: str) -> Iterator[Row]:
                 cells = []
             if not cells:
                 raise _quote_error(file, number, lines[start]) from error
+        if position > start + 1 and _swallows_rows(lines[start:position], cells, delimiter, width):
+            raise _quote_error(file, number, lines[start])
+        width = max(width, len(cells))
         yield Row(number, list(map(str.strip, cells)))
+
+
+def _swallows_rows(lines: list[str], cells: list[str], delimiter: str, width: int) -> bool:
+    """Whether a stray quote was closed by another, such as an inch mark, some rows below."""
+    return len(cells) != width > 1 and all(line.count(delimiter) == width - 1 for line in lines)
 
 
 def _quote_error(file: str, number: int, line: str) -> KBQAError:

@@ -7,16 +7,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from kbqa.errors import KBQAError
-from kbqa.sources.tables.shapes import is_figure, is_link, is_number, is_year, share
-from kbqa.sources.tables.table import MAX_COLUMNS, Column, Table, counted
+from kbqa.sources.tables.footers import without_footer
+from kbqa.sources.tables.shapes import is_figure, is_link, is_number, is_wordy, is_year, share
+from kbqa.sources.tables.table import MAX_COLUMNS, Column, Row, Table, counted
+from kbqa.sources.tables.totals import without_totals
 
 MAX_TITLE_ROWS = 30
 _ROWS_SAMPLED = 200
-_TOTAL = re.compile(
-    r"(?:(?:grand|sub|overall)[ -]?)?(?:totals?|sum|average|mean)(?: ?\(.*\)| of .*| for .*)?:?",
-    re.IGNORECASE,
-)
-_GROUP_TOTAL = re.compile(r".{1,40} (?:sub-?)?total:?|total .{1,40}", re.IGNORECASE)
 _NOTE = re.compile(
     r"[*#†©]|(?:sources?|notes?|nb|generated|exported|printed|created|updated|last updated"
     r"|end of|copyright|confidential|page \d)\b|\(?\d+ (?:rows?|records?)\b",
@@ -28,11 +25,6 @@ _UNIT = re.compile(r"[(\[].{1,20}[)\]]|(?:in )?[^\d\s]{1,8}[23]?|[$€£]?'?000s
 
 class NoHeaderError(KBQAError):
     """The grid's first row is data."""
-
-
-class Row(NamedTuple):
-    number: int
-    cells: list[str]
 
 
 class Merge(NamedTuple):
@@ -55,7 +47,9 @@ def fill_table(
     if not rows:
         return []
     header, body = _split_header(table, rows, merges)
-    body = _without_notes(table, _without_totals(table, header, _without_units(table, body)))
+    body = without_footer(table, body)
+    body = _without_units(table, [row for row in body if row.cells != header])
+    body = without_totals(table, _without_notes(table, body))
     if ragged:
         _check_lengths(table, header, body)
     _fill_down(body, merges)
@@ -136,11 +130,13 @@ def _guess_header(rows: list[Row], merges: Sequence[Merge]) -> int:
         if _heads_next_row(row, following, merges) or _is_group_row(row, rows[at + 1 :]):
             return at
         first = next(filter(None, row.cells))
-        if first.endswith(":") and not all(c.endswith(":") for c in row.cells if c):
+        is_full = count >= max(width, 4) and not any(map(is_figure, row.cells))
+        if first.endswith(":") and not is_full and not all(c[-1] == ":" for c in row.cells if c):
             continue
         if _is_second_header(row, following, rows[at + 2 :]):
             continue
-        if count >= width:
+        has_blank_corner = count > 2 and filled[at] == set(range(1, width))
+        if count >= width or (has_blank_corner and following.cells[0]):
             return at
         wider_header_follows = any(
             len(filled[later]) >= width and not any(map(is_figure, rows[later].cells))
@@ -177,12 +173,16 @@ def _cells_at(rows: list[Row], position: int) -> list[str]:
 
 
 def _without_units(table: Table, body: list[Row]) -> list[Row]:
-    """Drop a row such as `,kg,$` under the header."""
-    if len(body) < 2 or not all(_UNIT.fullmatch(cell) for cell in body[0].cells if cell):
+    """Drop a row such as `,kg,$` or `,US dollar,euro` under the header."""
+    if len(body) < 2:
         return body
     units = {at: cell for at, cell in enumerate(body[0].cells[:MAX_COLUMNS]) if cell}
+    spelled_out = len(units) > 1 and 0 not in units and all(map(is_wordy, units.values()))
+    if not spelled_out and not all(map(_UNIT.fullmatch, units.values())):
+        return body
     below = body[1:_ROWS_SAMPLED]
-    if any(share(is_figure, _cells_at(below, at)) < 0.9 for at in units):
+    least = 0.66 if spelled_out and all(row.cells[0] for row in below) else 0.9
+    if any(share(is_figure, _cells_at(below, at)) < least for at in units):
         return body
     shown = ", ".join(units.values())
     table.notices.append(f"Skipped row {body[0].number}, which holds units: {shown}.")
@@ -191,6 +191,10 @@ def _without_units(table: Table, body: list[Row]) -> list[Row]:
 
 def _refuse_data_as_header(table: Table, header: Row, body: list[Row]) -> None:
     body = [row for row in body if row.cells != header.cells]
+    # Among rows with figures, one without any heads a section, and may repeat some headers.
+    with_figures = [row for row in body if any(map(is_figure, row.cells))]
+    if 2 * len(with_figures) > len(body) and not any(map(is_figure, header.cells)):
+        body = with_figures
     columns = [(cell, _cells_at(body, at)) for at, cell in enumerate(header.cells[:MAX_COLUMNS])]
     over_figures = [(cell, cells) for cell, cells in columns if share(_is_data, cells) > 0.8]
     # A table may have a column for each month or size, but then words head some figures too.
@@ -277,35 +281,6 @@ def _is_rule(cells: list[str]) -> bool:
 def _is_row_counter(cells: list[str]) -> bool:
     """The unheaded first column that pandas and R write."""
     return any(all(c == str(n) for n, c in enumerate(cells, start)) for start in (0, 1))
-
-
-def _without_totals(table: Table, header: list[str], body: list[Row]) -> list[Row]:
-    kept, totals = [], []
-    usual_words = max((_count_words(row.cells) for row in body[:20]), default=0)
-    for row in body:
-        first = row.cells[0] or next(filter(None, row.cells))
-        if row.cells == header:
-            continue
-        # "Total Recall" is a film: such a label counts only where a row's other words are absent.
-        is_label = _TOTAL.fullmatch(first) or (usual_words > 1 and _GROUP_TOTAL.fullmatch(first))
-        if is_label and _count_words(row.cells) == 1 and _may_sum_up(row, first, body):
-            totals.append(row.number)
-        else:
-            kept.append(row)
-    if totals:
-        shown = ", ".join(map(str, totals[:10])) + (", ..." if len(totals) > 10 else "")
-        table.notices.append(f"Skipped {counted(len(totals), 'row')} of totals: {shown}.")
-    return kept
-
-
-def _may_sum_up(row: Row, label: str, body: list[Row]) -> bool:
-    if row is body[0]:
-        return False
-    return "total" in label.lower() or row.number >= body[max(-4, -len(body))].number
-
-
-def _count_words(cells: list[str]) -> int:
-    return sum(1 for c in cells if any(map(str.isalpha, c)) and not is_figure(c) and c[0] != "=")
 
 
 def _without_notes(table: Table, body: list[Row]) -> list[Row]:

@@ -24,6 +24,7 @@ from kbqa.sources.tables.naming import (
     subject_words,
     table_words,
 )
+from kbqa.sources.tables.separators import note_decimal_comma
 from kbqa.sources.tables.shapes import is_date, share
 from kbqa.sources.tables.table import Column, Table, spread
 
@@ -53,6 +54,7 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
         guessed = [] if table.is_declared else table.columns
         markers = {c.header: found for c in guessed if (found := clear_blank_markers(c))}
         table.details["blank_markers"] = markers
+        note_decimal_comma(table)
     plans = {table: Plan(table, _own_naming(table)) for table in tables}
     lookups = [found for plan in plans.values() for found in lookups_of(plan.table, plan.naming)]
     for plan in plans.values():

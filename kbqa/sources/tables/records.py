@@ -9,8 +9,8 @@ from typing import Any
 from kbqa.errors import KBQAError
 from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables import nouns
-from kbqa.sources.tables.grid import Row, fill_table
-from kbqa.sources.tables.table import ITEM_BREAK, MAX_COLUMNS, Column, Table
+from kbqa.sources.tables.grid import fill_table
+from kbqa.sources.tables.table import ITEM_BREAK, MAX_COLUMNS, Column, Row, Table
 
 MAX_NESTING = 20
 _NAME_KEYS = frozenset({"name", "title", "label"})
@@ -169,7 +169,16 @@ def cell_text(value: Any) -> str:
         return "" if value != value else format(value, ".15g")
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00").replace("NaT", "")
+    if isinstance(value, datetime.timedelta):
+        return _duration_text(value.total_seconds())
     return str(value).strip()
+
+
+def _duration_text(seconds: float) -> str:
+    """`37:30:00`, where Python would write "1 day, 13:30:00"."""
+    minutes, milliseconds = divmod(round(abs(seconds) * 1000), 60_000)
+    rest = f"{milliseconds / 1000:06.3f}".rstrip("0").rstrip(".")
+    return f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}:{rest}"
 
 
 def _column(header: str, by_row: dict[int, list[Any]], length: int) -> Column:

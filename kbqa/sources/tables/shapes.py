@@ -3,6 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
+from kbqa.english.columns import PLACEHOLDERS
+from kbqa.english.numbers import without_footnotes
+
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
@@ -17,8 +20,9 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = re.compile(
-    r"[-+\u2212(]?(?:[$€£¥₹]|USD|EUR|GBP|CHF)?\s?[-\u2212]?[.,]?\d[\d.,'\u2019\s]*"
-    r"(?:[eE][-+]?\d+)?(?:[%$€£¥₹]|USD|EUR|GBP|CHF)?[)-]?"
+    r"[-+\u2212(]?(?:[$€£¥₹]|USD|EUR|GBP|CHF)?\s*[-\u2212(]?[.,]?\d[\d.,'\u2019\s]*"
+    r"(?:[eE][-+]?\d+)?(?:[%$€£¥₹]|USD|EUR|GBP|CHF)?[)-]?(?: ?[$€£¥₹])?"
+    r"|[$€£¥₹]\s*-\s*|-\s*[$€£¥₹]"
 )
 _MEASURE = re.compile(r"[-+$€£]?\d[\d.,]*\s?[a-zµ°][a-zA-Z/²³]{0,5}")
 _CODE = re.compile(r"[A-Z]{1,5}|(?=\S*\d)[^\W_][\w./#-]{0,39}|[A-Z]{1,5}[ -][A-Z\d-]{0,8}\d\w*")
@@ -28,11 +32,16 @@ LONGEST_NAME_WORDS = 14
 
 
 def is_number(text: str) -> bool:
-    return len(text) < 60 and _NUMBER.fullmatch(text) is not None
+    return len(text) < 60 and _NUMBER.fullmatch(without_footnotes(text)) is not None
 
 
 def is_date(text: str) -> bool:
-    return _DATE.fullmatch(text) is not None
+    return _DATE.fullmatch(without_footnotes(text)) is not None
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether the cell is blank, or only says that it has no value."""
+    return text.lower() in PLACEHOLDERS
 
 
 def is_year(text: str) -> bool:

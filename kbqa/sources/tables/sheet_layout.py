@@ -14,7 +14,8 @@ PERCENT = "%"
 # A format that changes what a number says: a percentage, or padding such as 000 for 007.
 _PADDING = re.compile(r"0{2,20}")
 _QUOTED = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]')
-_BUILT_IN_FORMATS = {"9": PERCENT, "10": PERCENT}
+_DECIMALS = re.compile(r"[.,]([\d#]{1,12})\s?%")
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 
 Attributes = dict[str, str]
 
@@ -77,12 +78,18 @@ def _xlsx_formats(archive: ZipFile) -> dict[str, str]:
         if _PADDING.fullmatch(code):
             formats[custom.get("numFmtId", "")] = code
         elif PERCENT in _QUOTED.sub("", code):
-            formats[custom.get("numFmtId", "")] = PERCENT
+            formats[custom.get("numFmtId", "")] = _percent_format(_QUOTED.sub("", code))
     return {
         str(number): formats[style.attrib["numFmtId"]]
         for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
         if style.get("numFmtId") in formats
     }
+
+
+def _percent_format(shown: str) -> str:
+    """`0.0%` for a format or a cell's text with one decimal."""
+    decimals = _DECIMALS.search(shown.split(";")[0])
+    return f"0.{'0' * len(decimals[1])}%" if decimals else "0%"
 
 
 class _XlsxScanner:
@@ -139,6 +146,7 @@ class _OdsScanner:
         self._row = self._next_row = 1
         self._column = self._declared_columns = 0
         self._number_at: tuple[int, int] | None = None
+        self._percentages: list[tuple[int, int]] = []
 
     def start(self, name: str, attributes: Attributes) -> None:
         repeated = int(attributes.get("table:number-columns-repeated", 1))
@@ -167,15 +175,17 @@ class _OdsScanner:
         if kind:
             layout.height = self._next_row - 1
             layout.width = max(layout.width, column + repeated)
-        if kind == "percentage":
-            for position in range(column, column + min(repeated, 1024)):
-                layout.formats[row, position] = PERCENT
+        span = range(column, column + min(repeated, 1024)) if kind == "percentage" else ()
+        self._percentages = [(row, position) for position in span]
+        layout.formats.update(dict.fromkeys(self._percentages, PERCENT))
         self._number_at = (row, column) if kind == "float" else None
 
     def text(self, shown: str) -> None:
+        if PERCENT in shown:
+            self._layout.formats.update(dict.fromkeys(self._percentages, _percent_format(shown)))
         if self._number_at and shown.startswith("0") and shown.isdigit() and len(shown) > 1:
             self._layout.formats[self._number_at] = "0" * len(shown)
 
     def end(self, name: str) -> None:
         if name == "table:table-cell":
-            self._number_at = None
+            self._number_at, self._percentages = None, []

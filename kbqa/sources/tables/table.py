@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from kbqa.english.words import identifier_words
 from kbqa.sources.options import ReadOptions
@@ -13,6 +13,13 @@ ITEM_BREAK = "\x1f"
 MAX_COLUMNS = 2_000
 # Guesses look at this many cells of a column, spread over its length.
 SAMPLE_SIZE = 400
+
+Item = TypeVar("Item")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
 
 
 @dataclass(eq=False)
@@ -60,9 +67,9 @@ class Table:
         return f"{self.file}, {self.part}" if self.part else self.file
 
 
-def spread(texts: list[str], size: int = SAMPLE_SIZE) -> list[str]:
-    """At most `size` of the texts, evenly spaced."""
-    return texts[:: -(-len(texts) // size) or 1]
+def spread(items: list[Item], size: int = SAMPLE_SIZE) -> list[Item]:
+    """At most `size` of the items, evenly spaced."""
+    return items[:: -(-len(items) // size) or 1]
 
 
 def counted(count: int, noun: str) -> str:

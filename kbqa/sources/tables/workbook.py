@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
@@ -20,10 +21,10 @@ from kbqa.errors import KBQAError
 from kbqa.sources.files import ALWAYS_ALLOWED_BYTES, MAX_EXPANSION, open_binary
 from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables.choices import comparable
-from kbqa.sources.tables.grid import Merge, NoHeaderError, Row, fill_table
+from kbqa.sources.tables.grid import Merge, NoHeaderError, fill_table
 from kbqa.sources.tables.records import cell_text
 from kbqa.sources.tables.sheet_layout import PERCENT, Layout, ods_layouts, xlsx_layout
-from kbqa.sources.tables.table import Table, counted
+from kbqa.sources.tables.table import Row, Table, counted
 
 # A sheet is loaded as a full rectangle, so one stray cell far from the rest costs gigabytes.
 MAX_SHEET_CELLS = 50_000_000
@@ -150,11 +151,20 @@ def _rows(sheet: CalamineSheet, layout: Layout) -> list[Row]:
             number = values[row - 1][column]
             if not isinstance(number, int | float) or isinstance(number, bool):
                 continue
-            if code == PERCENT:
-                values[row - 1][column] = f"{number * 100:.12g}%"
+            if code.endswith(PERCENT):
+                values[row - 1][column] = _percentage(number, code)
             elif float(number).is_integer():
                 values[row - 1][column] = cell_text(number).zfill(len(code))
     return [Row(number, list(map(cell_text, cells))) for number, cells in enumerate(values, 1)]
+
+
+def _percentage(number: float, code: str) -> str:
+    """With the decimals that the format shows. A spreadsheet rounds a half up."""
+    exact = f"{number * 100:.12g}"
+    if code == PERCENT:
+        return f"{exact}%"
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(exact):.{code.count('0') - 1}f}%"
 
 
 def _drop_hidden_columns(table: Table, positions: list[int], layout: Layout) -> None:
