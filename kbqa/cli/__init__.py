@@ -6,6 +6,7 @@ import sys
 import typer
 
 from kbqa.cli.ask import ask
+from kbqa.cli.cache import cache
 from kbqa.cli.common import say
 from kbqa.cli.commonsense import commonsense
 from kbqa.cli.evaluate import evaluate, evaluate_relations
@@ -30,6 +31,7 @@ for command in (
     serve,
     info,
     index,
+    cache,
     teach,
     evaluate,
     evaluate_relations,

@@ -3,12 +3,14 @@
 import functools
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
+from typer.models import ArgumentInfo
 
 from kbqa.answering.fallbacks import Fallbacks
 from kbqa.api import KBQA, load_matcher, open_source
@@ -30,9 +32,7 @@ ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the las
 EncodingOption = Annotated[str | None, typer.Option(help="Such as cp1252. Default: UTF-8.")]
 _KB = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--kb", help="An index folder, a file (repeatable) or fb2m. Default: the world KB."
-    ),
+    typer.Option("--kb", help="Files, a folder of them, an index or fb2m. Default: the world KB."),
 ]
 _TEXTS = list[str] | None
 # For each field of ReadOptions: its type, flag and help.
@@ -57,6 +57,7 @@ _READING: dict[str, tuple[Any, str, str]] = {
     "row_type": (str | None, "--row-type", "What one row is, such as employee."),
     "date_order": (str | None, "--date-order", "dmy or mdy, for dates such as 03/04/2020."),
     "decimal_comma": (bool | None, "--decimal-comma/--decimal-point", "How to read 1,250."),
+    "combine": (bool | None, "--combine/--no-combine", "Files with the same columns as one table."),
     "settings": (Path | None, "--settings", "A TOML file of these options."),
 }
 
@@ -105,12 +106,48 @@ def with_reading_options(command: Command) -> Command:
 
 def with_kb(command: Command) -> Command:
     """Fills the command's `source: KBSource`, from --kb and the reading options."""
-    return _replacing_parameter(
-        command,
-        "source",
-        {"kb": _KB, **_reading_hints()},
-        lambda kb, **given: KBSource.of(kb, _read_options(**given)),
+    return _with_more_files(
+        _replacing_parameter(
+            command,
+            "source",
+            {"kb": _KB, **_reading_hints()},
+            lambda kb, **given: KBSource.of(kb, _read_options(**given)),
+        )
     )
+
+
+def _with_more_files(command: Command) -> Command:
+    """A shell turns `--kb *.csv` into `--kb a.csv b.csv`, so files may come as arguments.
+
+    A command whose own argument is a file could not tell them from it, and is left as it is.
+    """
+    parameters = inspect.signature(command).parameters
+    positional = {
+        name
+        for name, parameter in parameters.items()
+        if any(isinstance(hint, ArgumentInfo) for hint in get_args(parameter.annotation))
+    }
+    if positional - {"question"}:
+        return command
+
+    @functools.wraps(command)
+    def wrapper(more: list[str] | None, **arguments: Any) -> None:
+        given = [text for text in (arguments.get("question"), *(more or ())) if text is not None]
+        # Unlike Path.is_file, this takes a question that is too long for a file's name.
+        files = [text for text in given if os.path.isfile(text)] if arguments["kb"] else []  # noqa: PTH113
+        texts = [text for text in given if text not in files]
+        if len(texts) > len(positional):
+            advice = "Put the question in quotes." if positional else "Name files after --kb."
+            raise typer.BadParameter(f"{texts[-1]!r} is an extra argument. {advice}")
+        if files:
+            arguments["kb"] = [*arguments["kb"], *map(Path, files)]
+        command(**arguments | dict.fromkeys(positional, texts[0] if texts else None))
+
+    hint = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="FILES")]
+    more = inspect.Parameter("more", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+    wrapper.__signature__ = inspect.Signature([*parameters.values(), more])  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {**command.__annotations__, "more": hint}
+    return wrapper
 
 
 def open_qa(

@@ -15,6 +15,8 @@ def detect_encoding(path: Path) -> str | None:
     """The encoding of a text file that is not UTF-8, if it is one of the other two."""
     from charset_normalizer import from_bytes
 
+    if not path.is_file():  # a pipe can be read only once
+        return None
     with open_binary(path) as file:
         content = file.read(MAX_DETECTED_BYTES)
     if len(content) == MAX_DETECTED_BYTES or content.startswith(BINARY_STARTS):

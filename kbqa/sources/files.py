@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from kbqa.errors import KBQAError
+from kbqa.sources.limits import MAX_FILE_BYTES
 from kbqa.sources.options import ReadOptions
 
 COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bz2", ".bzip2")
 HEAD_CHARACTERS = 64 * 1024
-MAX_DECOMPRESSED_BYTES = 16 * 2**30
 # Real data shrinks 5 to 50 times. Far more than that is a decompression bomb.
 MAX_EXPANSION = 200
-ALWAYS_ALLOWED_BYTES = 64 * 2**20
+ALWAYS_ALLOWED_BYTES = 8 * 2**20
 
 _GZIP_START = b"\x1f\x8b"
 _BZIP2_START = re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)")
@@ -115,7 +115,7 @@ class _LimitedStream(io.RawIOBase):
         self._stream = stream
         self._path = path
         in_proportion = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size)
-        self._limit = min(MAX_DECOMPRESSED_BYTES, in_proportion)
+        self._limit = min(MAX_FILE_BYTES, in_proportion)
         self._count = 0
 
     def readable(self) -> bool:

@@ -16,6 +16,7 @@ READERS = {
     **dict.fromkeys(("csv", "tsv", "table"), "tables.delimited"),
     **dict.fromkeys(("xlsx", "xls", "ods"), "tables.workbook"),
     **dict.fromkeys(("json", "jsonl"), "tables.json_file"),
+    "parquet": "tables.parquet",
     "sqlite": "databases.sqlite",
     **dict.fromkeys(
         ("rdf", "ntriples", "turtle", "nquads", "trig", "rdfxml", "jsonld"), "graphs.rdf"
@@ -36,9 +37,9 @@ _OTHER_SPELLINGS = {
 _RDF_SUFFIXES = (".nt", ".ttl", ".n3", ".nq", ".trig", ".rdf", ".owl", ".jsonld")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SQLITE_START = b"SQLite format 3\0"
+_PARQUET_START = b"PAR1\x15"
 _UNREADABLE_STARTS = {
     b"%PDF-": "a PDF",
-    b"PAR1\x15": "a Parquet file",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
     b"\xfd7zXZ": "compressed with xz",
@@ -46,7 +47,7 @@ _UNREADABLE_STARTS = {
     b"7z\xbc\xaf": "a 7-Zip archive",
 }
 
-BINARY_STARTS = (*_WORKBOOK_STARTS, *_UNREADABLE_STARTS, _SQLITE_START)
+BINARY_STARTS = (*_WORKBOOK_STARTS, *_UNREADABLE_STARTS, _SQLITE_START, _PARQUET_START)
 
 _FREEBASE = re.compile(r"(?:www\.freebase\.com/\S+\t|<?fb:[mg]\.\S+\t)")
 _RDF = re.compile(
@@ -79,6 +80,8 @@ def recognise(path: Path, options: ReadOptions) -> str:
         return "xlsx"
     if start == _SQLITE_START:
         return "sqlite"
+    if start.startswith(_PARQUET_START) or format_suffix(path) == ".parquet":
+        return "parquet"
     for magic, kind in _UNREADABLE_STARTS.items():
         if start.startswith(magic):
             raise KBQAError(f"{path.name} is {kind}, which kbqa cannot read. Save its data as CSV.")

@@ -38,6 +38,7 @@ class ReadOptions:
     # Settings for one file or sheet, by its name. They win over those above.
     tables: tuple[tuple[str, "ReadOptions"], ...] = ()
     decimal_comma: bool | None = None  # whether 1,250 is 1.25, where its column leaves that open
+    combine: bool = True  # read files or sheets that have the same columns as one table
 
     def __post_init__(self) -> None:
         # Callers pass lists, paths and lone strings; tuples of text keep the options hashable.
@@ -104,7 +105,7 @@ def _checked(settings: dict[str, Any], place: str, barred: tuple[str, ...]) -> R
             raise KBQAError(f"{place}: {key!r} is not a setting here. {remedy}")
         if key == "header_row":
             fits, wanted = type(value) is int, "a whole number"
-        elif key in ("guess_joins", "decimal_comma"):
+        elif key in ("guess_joins", "decimal_comma", "combine"):
             fits, wanted = isinstance(value, bool), "true or false"
         elif defaults[key] == ():
             items = value if isinstance(value, list) else [value]

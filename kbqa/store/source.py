@@ -1,16 +1,21 @@
 """What `--kb` names, and the cached index of files that have none."""
 
+import errno
+import glob
 import hashlib
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from kbqa.errors import KBQAError
-from kbqa.folders import cache_folder, resource
+from kbqa.folders import resource
 from kbqa.progress import Progress
 from kbqa.sources import READERS_VERSION, ReadOptions, read_files
+from kbqa.sources.folders import source_files
+from kbqa.store import cache
 from kbqa.store.index import Index
 from kbqa.store.schema import INDEX_FORMAT
 
@@ -48,7 +53,13 @@ class KBSource:
 
     @property
     def is_index(self) -> bool:
-        return len(self.paths) == 1 and self.paths[0].is_dir()
+        """A damaged index is one too, but not a folder with some other `index.json` in it."""
+        if len(self.paths) != 1 or not self.paths[0].is_dir():
+            return False
+        with suppress(OSError), INDEX_FORMAT.manifest_path(self.paths[0]).open("rb") as manifest:
+            if b'"kbqa-index"' in manifest.read(100):
+                return True
+        return any(self.paths[0].glob("out_*.npy"))
 
     @property
     def identity(self) -> str:
@@ -59,7 +70,10 @@ class KBSource:
         """Those whose change makes the KB another."""
         if self.is_index:
             return [INDEX_FORMAT.manifest_path(self.paths[0])]
-        return [*self.paths, *map(Path, self.options.names)]
+        files = source_files(self.paths)
+        # SQLite keeps its latest changes beside the database.
+        logs = [log for file in files if _has_content(log := Path(f"{file}-wal"))]
+        return [*files, *logs, *map(Path, self.options.names)]
 
     def fingerprint(self) -> str:
         states = []
@@ -68,7 +82,7 @@ class KBSource:
                 state = path.stat()
             except OSError as error:
                 raise KBQAError(f"{path}: {error.strerror}. Check the path.") from error
-            states.append((state.st_size, state.st_mtime_ns, state.st_ctime_ns))
+            states.append((path.name, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
         return digest(states, READERS_VERSION, INDEX_FORMAT.version)
 
     def open(self, progress: Progress | None = None) -> Index:
@@ -78,27 +92,68 @@ class KBSource:
                     f"{self.paths[0]} is an index, so reading options have no effect on it. "
                     "Give them to `kbqa index`."
                 )
-            return Index(self.paths[0])
-        family = digest([str(path.resolve()) for path in self.files()], self.options)
-        folder = cache_folder() / "indexes" / f"{family}-{self.fingerprint()}"
+            index = Index(self.paths[0])
+            if progress and (notice := self.staleness()):
+                progress.note(notice)
+            return index
+        family = digest(self._given(), self.options)
+        folder = cache.indexes_folder() / f"{family}-{self.fingerprint()}"
         try:
-            return Index(folder)
+            index = Index(folder)
         except KBQAError:  # not built yet, or partly cleared from the cache
             return self._build_cached(folder, family, progress or Progress())
+        cache.mark_used(folder)
+        return index
+
+    def staleness(self) -> str | None:
+        """A notice, if this is an index folder and a file that it was built from has changed."""
+        origin = cache.Origin.of(self.paths[0]) if self.is_index else None
+        if origin is None:
+            return None
+        # The index may have been copied to where its sources are not.
+        present = tuple(filter(Path.exists, map(Path, origin.paths)))
+        try:
+            states = cache.file_states(KBSource(present).files())
+        except (KBQAError, OSError):
+            return None
+        changed = [Path(p).name for p, state in states.items() if origin.states.get(p) != state]
+        if not changed:
+            return None
+        return (
+            f"The index {self.name} is older than {', '.join(changed[:5])}. "
+            "Build it again with `kbqa index`."
+        )
 
     def build(self, folder: Path) -> Index:
         from kbqa.store.building import write_index
 
+        if self.is_index:
+            raise KBQAError(f"{self.paths[0]} is an index already. Name the files to index.")
         INDEX_FORMAT.check_replaceable(folder)
-        write_index(read_files(self.paths, self.options), folder, self.options.date_order)
+        target = folder.resolve()
+        leftovers = cache.drafts(target.parent, glob.escape(target.name))
+        self.fingerprint()  # names a file that is missing
+        origin = cache.Origin(self._given(), cache.file_states(self.files()))
+        graph = read_files(self.paths, self.options)
+        try:
+            write_index(graph, folder, self.options.date_order)
+            origin.save(folder)
+        except OSError as error:
+            raise _write_error(target.parent, error) from error
+        for leftover in leftovers:
+            shutil.rmtree(leftover, ignore_errors=True)
         return Index(folder)
+
+    def _given(self) -> list[str]:
+        return [str(path.resolve()) for path in (*self.paths, *map(Path, self.options.names))]
 
     def _build_cached(self, folder: Path, family: str, progress: Progress) -> Index:
         from filelock import FileLock
 
+        cache.tidy()  # before the lock is taken, since this family's drafts need it too
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(folder.with_name(f"{family}.lock")).acquire()
+            lock = FileLock(cache.lock_path(folder)).acquire()
         except OSError as error:
             raise KBQAError(
                 f"The cache {folder.parent} cannot be written: {error.strerror}. "
@@ -114,6 +169,24 @@ class KBSource:
             index = self.build(folder)
             for stale in set(folder.parent.glob(f"{family}-*")) - {folder}:
                 shutil.rmtree(stale, ignore_errors=True)
-        for notice in index.notices():
+            cache.tidy()
+        for notice in () if self.bundled else index.notices():
             progress.note(notice)
         return index
+
+
+def _has_content(path: Path) -> bool:
+    try:
+        return path.stat().st_size > 0
+    except OSError:
+        return False
+
+
+def _write_error(folder: Path, error: OSError) -> KBQAError:
+    # numpy reports a short write with no error number.
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, None):
+        return KBQAError(
+            f"The disk that holds {folder} is full, so the index cannot be written. Free some "
+            "space, as `kbqa cache clear` does, or choose another disk with KBQA_CACHE or --out."
+        )
+    return KBQAError(f"The index cannot be written in {folder}: {error.strerror}.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from kbqa.errors import KBQAError
 from kbqa.sources.files import open_text, read_head
 from kbqa.sources.graph import Graph, SourceReport
+from kbqa.sources.limits import bounded_lines
 from kbqa.sources.options import ReadOptions
 
 _SITE = "www.freebase.com/"
@@ -31,7 +32,7 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     report = SourceReport(path.name, "freebase names" if holds_names else "freebase")
     with open_text(path, options) as lines:
         if holds_names:
-            _read_names(lines, graph, report)
+            _read_names(bounded_lines(lines, path), graph, report)
         else:
             from kbqa.sources.graphs.freebase_facts import read_facts  # answering needs no Arrow
 

@@ -6,13 +6,15 @@ from typing import TextIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from kbqa.errors import KBQAError
 from kbqa.sources.graph import Graph, SourceReport
 from kbqa.sources.graphs.freebase import freebase_id
-from kbqa.store.arrays import Ints
 
 _BLOCK_CHARACTERS = 2**22
+
+Ints = NDArray[np.integer]
 
 
 def read_facts(text: TextIO, graph: Graph, report: SourceReport) -> None:

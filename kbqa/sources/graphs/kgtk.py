@@ -10,6 +10,7 @@ from kbqa.sources.graph import Graph, SourceReport
 from kbqa.sources.graphs.statements import Statements, Target, Text
 from kbqa.sources.graphs.vocabulary import Role
 from kbqa.sources.graphs.wikidata_values import quantity_text, time_text
+from kbqa.sources.limits import bounded_lines
 from kbqa.sources.options import ReadOptions
 
 _EDGE_COLUMNS = ("node1", "label", "node2")
@@ -61,7 +62,7 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
 def _edges(path: Path, options: ReadOptions) -> Iterator[dict[str, str]]:
     header: list[str] = []
     with open_text(path, options) as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(bounded_lines(file, path), 1):
             if not line.strip() or line.startswith("#"):
                 continue
             cells = [cell.strip() for cell in line.split("\t")]

@@ -16,7 +16,9 @@ from kbqa.errors import KBQAError
 from kbqa.sources.files import format_suffix, open_text, plain_path, read_head
 from kbqa.sources.graph import Graph, SourceReport
 from kbqa.sources.graphs.literals import literal_text
+from kbqa.sources.graphs.nesting import check_nesting
 from kbqa.sources.graphs.statements import BLANK_PREFIX, Statements, Target, Text
+from kbqa.sources.limits import long_value_error
 from kbqa.sources.options import ReadOptions
 
 # By suffix or by --format, without punctuation.
@@ -41,12 +43,18 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     statements = Statements()
     # Without the folder, so that the keys of relative IRIs do not depend on where the file is.
     base = "file:///" + quote(plain_path(path).name, errors="replace")
+    if syntax not in (RdfFormat.RDF_XML, RdfFormat.JSON_LD) and path.is_file():
+        check_nesting(path, options)
     with open_text(path, options, newline="") as file:
         try:
             quads = parse(_checked(file, syntax, path), syntax, base_iri=base)
             _collect(quads, statements, report, file_number=len(graph.reports))
         except SyntaxError as error:
             raise _syntax_error(path, syntax, error) from error
+        except MemoryError as error:
+            if "buffer maximal size" not in str(error):  # the parser's own limit on one token
+                raise
+            raise long_value_error(path.name, "Shorten it, or close its quote.") from error
     if not statements.about and syntax == RdfFormat.JSON_LD:
         raise KBQAError(
             f"{path.name} gives no facts as JSON-LD, which needs a @context that defines its keys. "

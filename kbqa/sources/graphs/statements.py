@@ -19,6 +19,7 @@ from kbqa.sources.graphs.vocabulary import (
     wikidata_property,
     without_qualifier,
 )
+from kbqa.sources.limits import check_value_lengths
 from kbqa.sources.unreadable import report_unreadable
 
 BLANK_PREFIX = "_:"
@@ -85,6 +86,7 @@ class Statements:
     def write(self, graph: Graph, report: SourceReport) -> None:
         if not self.about:
             raise KBQAError(f"{report.file} holds no facts. Check that it is the right file.")
+        check_value_lengths(report.file, self._texts(), "Shorten it.")
         earlier_nodes, earlier_facts = len(graph.keys), len(graph.facts)
         predicates = {predicate for facts in self.about.values() for predicate in facts}
         for subject in self.about:
@@ -103,6 +105,12 @@ class Statements:
                 "as ids unless another file of the KB labels them."
             )
         graph.reports.append(report)
+
+    def _texts(self) -> Iterator[str]:
+        for subject, facts in self.about.items():
+            yield subject
+            for targets in facts.values():
+                yield from (t if isinstance(t, str) else t.text for t in targets)
 
     def _count_unreadable(self, graph: Graph, report: SourceReport) -> None:
         texts: dict[str, list[str]] = defaultdict(list)

@@ -13,6 +13,7 @@ from kbqa.sources.files import open_text, read_head
 from kbqa.sources.graph import Graph, SourceReport
 from kbqa.sources.graphs.statements import Statements, Text
 from kbqa.sources.graphs.vocabulary import Role
+from kbqa.sources.limits import bounded_lines
 from kbqa.sources.options import ReadOptions
 
 DELIMITERS = ("\t", "|", ",", ";")
@@ -36,7 +37,9 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     delimiter = delimiter_of(read_head(path, options), options)
     report = SourceReport(path.name, "triples", {"delimiter": delimiter})
     with open_text(path, options) as file:
-        triples = list(_triples(split_rows(file, delimiter, path), options, path))
+        triples = list(
+            _triples(split_rows(bounded_lines(file, path), delimiter, path), options, path)
+        )
     _write(triples, graph, report)
 
 

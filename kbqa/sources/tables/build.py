@@ -1,7 +1,7 @@
 """Writing tables into the graph: a row is an entity, a column a relation, a cell a fact."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kbqa.errors import KBQAError
@@ -22,12 +22,14 @@ def add_tables(tables: Sequence[Table], graph: Graph) -> None:
     """Add the tables together, since a cell of one may name a row of another."""
     plans = plan_tables(tables)
     nodes: Nodes = {}
-    prefixes: Counter[str] = Counter()
-    for plan in sorted(plans, key=lambda plan: _depth(plan, plans)):
-        name = plan.table.name
-        prefixes[name] += 1
-        prefix = name if prefixes[name] == 1 else f"{name}({prefixes[name]})"
-        nodes[plan.table] = _add_rows(plan, prefix, nodes, graph)
+    ordered = sorted(plans, key=lambda plan: _depth(plan, plans))
+    prefixes = _prefixes([plan.table for plan in ordered])
+    for plan in ordered:
+        parts = plan.table.parts or [plan.table]
+        ids = (f"{prefixes[part]}:{number}" for part in parts for number in part.row_numbers)
+        nodes[plan.table] = _add_rows(plan, ids, nodes, graph)
+        if plan.table.parts:
+            plan.table.details["parts"] = [prefixes[part] for part in parts]
 
     facts: Counter[str] = Counter()
     for plan in plans:
@@ -40,6 +42,22 @@ def add_tables(tables: Sequence[Table], graph: Graph) -> None:
             raise _no_facts(plan.table)
 
 
+def _prefixes(tables: list[Table]) -> dict[Table, str]:
+    """What each table's row ids start with. Rows of a combined table keep their file's."""
+    counts: Counter[str] = Counter()
+
+    def numbered(name: str) -> str:
+        counts[name] += 1
+        return name if counts[name] == 1 else f"{name}({counts[name]})"
+
+    prefixes = {table: numbered(table.name) for table in tables}
+    for table in tables:
+        namesake = next((part for part in table.parts if part.name == table.name), None)
+        for part in table.parts:
+            prefixes[part] = prefixes[table] if part is namesake else numbered(part.name)
+    return prefixes
+
+
 def _depth(plan: Plan, plans: list[Plan]) -> int:
     """A table that extends another needs that one's entities first."""
     if plan.extends is None:
@@ -48,19 +66,19 @@ def _depth(plan: Plan, plans: list[Plan]) -> int:
     return 1 + _depth(next(other for other in plans if other.table is base), plans)
 
 
-def _add_rows(plan: Plan, prefix: str, nodes: Nodes, graph: Graph) -> list[int]:
+def _add_rows(plan: Plan, ids: Iterable[str], nodes: Nodes, graph: Graph) -> list[int]:
     table, naming = plan.table, plan.naming
     names = naming.row_names() if naming.names else [""] * len(table.row_numbers)
     surname_first = share(natural_order, spread(list(filter(None, names)))) > 0.8
     leading = _label_columns(plan) if not all(names) else []
     rows = []
-    for row, (number, name) in enumerate(zip(table.row_numbers, names, strict=True)):
+    for row, (key, name) in enumerate(zip(ids, names, strict=True)):
         if plan.extends:
             lookup = plan.joins[plan.extends]
             if (found := lookup.find(name)) is not None and found != AMBIGUOUS:
                 rows.append(nodes[lookup.table][found])
                 continue
-        node = graph.entity(f"{prefix}:{number}")
+        node = graph.entity(key)
         graph.add_type(node, _row_type(plan))
         rows.append(node)
         if name:
@@ -69,7 +87,7 @@ def _add_rows(plan: Plan, prefix: str, nodes: Nodes, graph: Graph) -> list[int]:
                 graph.add_name(node, natural, alias=True)
         else:
             values = filter(None, (_shown(plan, column, row) for column in leading))
-            graph.set_label(node, ", ".join(values) or f"{table.name} row {number}")
+            graph.set_label(node, ", ".join(values) or f"{table.name} row {table.row_numbers[row]}")
     for column in naming.aliases:
         if column not in plan.joins:
             for node, name, cell in zip(rows, names, column.cells, strict=True):

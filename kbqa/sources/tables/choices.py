@@ -26,7 +26,7 @@ def table_names(table: Table) -> set[str]:
     names = {table.name}
     if not table.is_nested:
         names |= {table.file, PurePath(table.file).stem, table.file.split(".")[0]}
-    return set(map(comparable, names))
+    return set(map(comparable, names)).union(*map(table_names, table.parts))
 
 
 def find_columns(table: Table, specs: Iterable[str]) -> list[Column]:

@@ -8,23 +8,25 @@ from pathlib import Path
 
 from kbqa.errors import KBQAError
 from kbqa.sources.files import open_text, plain_path
+from kbqa.sources.limits import MAX_ROW_CELLS, bounded_lines
 from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables.grid import fill_table
 from kbqa.sources.tables.table import Row, Table
 
 DELIMITERS = ("\t", ",", ";", "|")
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_HEAD_CHARACTERS = 500_000
 _NOT_A_HEADER = re.compile(r"[\t;|]")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     with open_text(path, options, newline="") as text:
-        lines = text.readlines()
+        lines = list(bounded_lines(text, path))
     for number, line in enumerate(lines, 1):
         if "\0" in line:
             raise KBQAError(f"{path.name}, line {number}: a NUL character is not text. Remove it.")
-    head = "".join(lines[:200])
+    head = "".join(lines[:200])[:_HEAD_CHARACTERS]
     delimiter = find_delimiter(head, options)
     if _EXCEL_HINT.match(head):
         lines[0] = "\n"
@@ -122,6 +124,11 @@ def _rows(lines: list[str], delimiter: str, file: str) -> Iterator[Row]:
         if position > start + 1 and _swallows_rows(lines[start:position], cells, delimiter, width):
             raise _quote_error(file, number, lines[start])
         width = max(width, len(cells))
+        if width > MAX_ROW_CELLS:
+            raise KBQAError(
+                f"{file}, row {number} has {width:,} cells, and the limit is {MAX_ROW_CELLS:,}. "
+                "Put each thing in a row, not in a column."
+            )
         yield Row(number, list(map(str.strip, cells)))
 
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from kbqa.errors import KBQAError
+from kbqa.sources.limits import check_cell_count
 from kbqa.sources.tables.footers import without_footer
 from kbqa.sources.tables.shapes import is_figure, is_link, is_number, is_wordy, is_year, share
 from kbqa.sources.tables.table import MAX_COLUMNS, Column, Row, Table, counted
@@ -46,6 +47,7 @@ def fill_table(
     rows = [row for row in rows if any(row.cells) and not _is_rule(row.cells)]
     if not rows:
         return []
+    check_cell_count(table.place, len(rows), max(len(row.cells) for row in rows))
     header, body = _split_header(table, rows, merges)
     body = without_footer(table, body)
     body = _without_units(table, [row for row in body if row.cells != header])

@@ -81,7 +81,8 @@ def subject_words(column: Column) -> list[str]:
 
 def table_words(table: Table) -> list[str]:
     """What the sheet's name, else the file's, says that the rows are."""
-    for name in (table.name, PurePath(table.file).stem.split(".")[0]):
+    file = "" if table.parts else PurePath(table.file).stem.split(".")[0]
+    for name in (table.name, file):
         words = re.sub(r"\bq?\d+\b|\d+\b", " ", identifier_words(name)).split()
         for joint in ("by", "of", "in", "for", "per"):
             if joint in words[1:] and words[words.index(joint, 1) - 1] not in nouns.FILLER_WORDS:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kbqa.errors import KBQAError
+from kbqa.sources.limits import check_value_lengths
 from kbqa.sources.tables.cells import clear_blank_markers, split_lists
 from kbqa.sources.tables.choices import check_columns, check_sheets, comparable, find_columns
+from kbqa.sources.tables.combining import combine_alike, part_column
 from kbqa.sources.tables.joins import Lookup, given_joins, guess_join, lookup_keys, lookups_of
 from kbqa.sources.tables.keys import (
     declared_joins,
@@ -42,11 +44,6 @@ class Plan:
 
 
 def plan_tables(tables: Sequence[Table]) -> list[Plan]:
-    if len(tables) > MAX_TABLES:
-        raise KBQAError(
-            f"The files hold {len(tables):,} tables, and the limit is {MAX_TABLES}. "
-            "Put rows of one kind into one table."
-        )
     check_sheets(tables)
     check_columns(tables)
     tables = _without_excluded(tables)
@@ -55,6 +52,12 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
         markers = {c.header: found for c in guessed if (found := clear_blank_markers(c))}
         table.details["blank_markers"] = markers
         note_decimal_comma(table)
+    tables = combine_alike(tables)
+    if len(tables) > MAX_TABLES:
+        raise KBQAError(
+            f"The files hold {len(tables):,} tables, and the limit is {MAX_TABLES}. "
+            "Put rows of one kind into one table."
+        )
     plans = {table: Plan(table, _own_naming(table)) for table in tables}
     lookups = [found for plan in plans.values() for found in lookups_of(plan.table, plan.naming)]
     for plan in plans.values():
@@ -65,6 +68,9 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
         _split_lists(plan, names)
 
     _join(plans, lookups)
+    for table in tables:
+        if table.parts:  # added last, so that no guess takes it for a name or a list
+            table.columns.append(part_column(table))
     return list(plans.values())
 
 
@@ -99,6 +105,9 @@ def _without_excluded(tables: Sequence[Table]) -> list[Table]:
         if table not in dropped:
             table.columns = [column for column in table.columns if column not in excluded]
             table.details["excluded_columns"] = [column.header for column in excluded]
+            for column in table.columns:
+                place = f"{table.place}, column {column.header!r}"
+                check_value_lengths(place, column.cells, "Leave it out with --exclude-column.")
             kept.append(table)
     return kept
 
@@ -166,7 +175,9 @@ def _stands_alone(table: Table, borrowed: Column, plans: dict[Table, Plan]) -> b
     """Whether the rows are things of their own, as cards are even if each member has one."""
     elsewhere = [c for other in plans if other is not table for c in other.columns]
     repeated = {header_key(c) for c in elsewhere if c.words and 0 < distinctness(c) < 1}
-    return table.is_declared or any(
+    if table.is_declared or table.parts:
+        return True
+    return any(
         is_about_rows(key, table) or header_key(key) in repeated
         for key in unique_keys(table)
         if key is not borrowed and key not in plans[table].naming.names

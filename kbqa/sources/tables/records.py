@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kbqa.errors import KBQAError
+from kbqa.sources.limits import check_cell_count
 from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables import nouns
 from kbqa.sources.tables.grid import fill_table
@@ -83,6 +84,7 @@ class RecordReader:
                     f"{table.place}, record {row + 1}: the records have over {MAX_COLUMNS:,} "
                     "different keys, which is the limit. Make names and ids values, not keys."
                 )
+        check_cell_count(table.place, len(records), len(fields))
         tables = [table]
         for header, by_row in fields.items():
             if any(isinstance(value, Mapping) for values in by_row.values() for value in values):

@@ -28,6 +28,7 @@ class Layout:
     merges: list[Merge] = field(default_factory=list)
     formats: dict[tuple[int, int], str] = field(default_factory=dict)
     formulas_without_value: int = 0
+    filled: int = 0
     height: int = 0
     width: int = 0
 
@@ -111,6 +112,7 @@ class _XlsxScanner:
                 self.layout.formats[self._row, self._column] = code
         elif name in ("v", "is"):
             self._in_value = True
+            self.layout.filled += 1
             self.layout.height = max(self.layout.height, self._row)
             self.layout.width = max(self.layout.width, self._column + 1)
         elif name == "f":
@@ -173,6 +175,7 @@ class _OdsScanner:
             layout.merges.append(Merge(row, column, row + rows - 1, column + columns - 1))
         kind = attributes.get("office:value-type")
         if kind:
+            layout.filled += 1
             layout.height = self._next_row - 1
             layout.width = max(layout.width, column + repeated)
         span = range(column, column + min(repeated, 1024)) if kind == "percentage" else ()

@@ -57,6 +57,8 @@ class Table:
     is_declared: bool = False
     primary_key: list[Column] = field(default_factory=list)
     foreign_keys: dict[Column, tuple["Table", Column]] = field(default_factory=dict)
+    folder: str = ""  # the name of the file's folder
+    parts: list["Table"] = field(default_factory=list)  # those that were combined into this one
     hidden_headers: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)

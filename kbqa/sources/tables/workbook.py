@@ -28,6 +28,8 @@ from kbqa.sources.tables.table import Row, Table, counted
 
 # A sheet is loaded as a full rectangle, so one stray cell far from the rest costs gigabytes.
 MAX_SHEET_CELLS = 50_000_000
+MAX_SPARSE_CELLS = 2_000_000
+_MOST_BLANKS_PER_VALUE = 50
 _FORMAT_MEMBERS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _ENCRYPTED_MARK = "EncryptedPackage".encode("utf-16-le")
 _DAMAGE = (CalamineError, BadZipFile, ParseError, ExpatError, zlib.error, EOFError)
@@ -114,11 +116,12 @@ class _Workbook:
         return found
 
     def _check_size(self, name: str, layout: Layout) -> None:
-        if layout.height * layout.width > MAX_SHEET_CELLS:
+        limit = min(MAX_SHEET_CELLS, max(MAX_SPARSE_CELLS, _MOST_BLANKS_PER_VALUE * layout.filled))
+        if layout.height * layout.width > limit:
             raise KBQAError(
                 f"{self._file}, sheet {name!r} spans {layout.height:,} rows and {layout.width:,} "
-                f"columns, over the limit of {MAX_SHEET_CELLS:,} cells. Delete stray cells far "
-                "from the table, or save it as CSV."
+                f"columns, over the limit of {limit:,} cells for a sheet of {layout.filled:,} "
+                "values. Delete stray cells far from the table, or save it as CSV."
             )
 
     def _table(self, name: str) -> Table:
@@ -155,7 +158,11 @@ def _rows(sheet: CalamineSheet, layout: Layout) -> list[Row]:
                 values[row - 1][column] = _percentage(number, code)
             elif float(number).is_integer():
                 values[row - 1][column] = cell_text(number).zfill(len(code))
-    return [Row(number, list(map(cell_text, cells))) for number, cells in enumerate(values, 1)]
+    return [
+        Row(number, list(map(cell_text, cells)))
+        for number, cells in enumerate(values, 1)
+        if cells.count("") < len(cells)
+    ]
 
 
 def _percentage(number: float, code: str) -> str:
