@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from kbqa.answering.header_words import HeaderWords, content_stems
+from kbqa.linking.header_words import HeaderWords, content_stems
 from kbqa.mhmn.views import StepViews, relation_step, spoken
 from kbqa.store.arrays import Ints, distinct
 from kbqa.store.index import Index

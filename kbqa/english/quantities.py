@@ -18,6 +18,9 @@ _WORD_VALUES = {
     **{word: 20 + 10 * place for place, word in enumerate(_TENS.split("|"))},
     **{"a": 1, "half": -0.5},  # "half a" adds up to a half
 }
+_ORDINALS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth"
+_COUNTING_WORDS = {word: value for value, word in enumerate(_ORDINALS.split("|"), 1)}
+_COUNTING_WORDS |= {"once": 1, "single": 1, "twice": 2, "thrice": 3}
 _MULTIPLIERS = {"dozen": 12, "hundred": 100}
 _SCALE = rf"(?:{'|'.join(SCALE_WORDS)})"
 _BELOW_100 = rf"(?:(?:{_TENS})(?:[- ](?:{_UNDER_TWENTY}))?|{_UNDER_TWENTY})\b"
@@ -59,6 +62,11 @@ def find_quantities(question: str, date_order: str | None = None) -> list[Quanti
     """In order, and never overlapping. A plausible year is both a number and a date."""
     found = (_quantity(match, date_order) for match in _QUANTITY.finditer(question))
     return [quantity for quantity in found if quantity is not None]
+
+
+def counting_word(word: str) -> int | None:
+    """The number in "third" or "twice", which are no quantities elsewhere."""
+    return _COUNTING_WORDS.get(word)
 
 
 def _quantity(match: re.Match[str], date_order: str | None) -> Quantity | None:

@@ -1,0 +1,1 @@
+"""The learned parser, which turns a question into queries."""

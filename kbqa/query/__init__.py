@@ -1,0 +1,1 @@
+"""The query tree, its JSON and its wording in plain English."""

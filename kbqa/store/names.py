@@ -23,6 +23,10 @@ class Names:
         span = self._span("name_offsets", self.names.get(name))
         return self._arrays["name_nodes"][span], self._arrays["name_is_alias"][span]
 
+    def named_nodes(self) -> Ints:
+        """Those that have a name, and not only aliases."""
+        return self._arrays["name_nodes"][~self._arrays["name_is_alias"]]
+
     def holding(self, word: str) -> Ints:
         """The ids of the names that hold the word, in order."""
         return self._arrays["word_names"][self._span("word_offsets", self.words.get(word))]

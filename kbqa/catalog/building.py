@@ -1,0 +1,214 @@
+"""Working out the catalog from an index, whose facts are all that it needs."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kbqa.catalog.cells import Cells, describe, read_cells
+from kbqa.catalog.schema import ANYTHING, Catalog, Relation, Type
+from kbqa.english.words import name_key
+from kbqa.store.arrays import Ints
+from kbqa.store.index import NO_NODES, Index
+
+MOST_CLASSES = 200  # the members of smaller ones are only things
+_RESERVED = ("_row", "_name", "_facts", "_members")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A catalog, with the data that an engine loads."""
+
+    catalog: Catalog
+    members: dict[str, Ints]
+    cells: dict[tuple[str, str], Cells]  # by a relation's owner and key
+    keys: dict[tuple[str, str], list[str]]  # a link's own cells, for each of its distinct values
+
+
+def read_contents(index: Index) -> Contents:
+    return _Reader(index).read()
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    """SQL's names ignore case, and none may be empty or hold a NUL."""
+    name = name.replace("\0", " ") or "unnamed"
+    candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
+    name = next(c for c in candidates if c.lower() not in taken)
+    taken |= {name.lower(), f"{name.lower()} (text)", f"{name.lower()} (row)"}
+    return name
+
+
+class _Reader:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.types: dict[str, Type] = {}
+        self.members: dict[str, Ints] = {}
+        self.relations: list[Relation] = []
+        self.cells: dict[tuple[str, str], Cells] = {}
+        self.keys: dict[tuple[str, str], list[str]] = {}
+        self.type_of = np.full(len(index.is_value), -1, np.int32)  # a position in `types`
+        self.taken = {*_RESERVED, ANYTHING}
+
+    def read(self) -> Contents:
+        sources = [source["details"] for source in self.index.manifest["sources"]]
+        reports = self._add_tables([details for details in sources if "row_type" in details])
+        others = np.flatnonzero((self.type_of < 0) & ~self.index.is_value)
+        classes = self._add_classes(others) if len(others) else []
+        for name, own in reports.items():
+            self._add_columns(name, own, reports)
+        for name in classes:
+            self._add_properties(name)
+        catalog = Catalog(list(self.types.values()), self.relations, self.type_of)
+        return Contents(catalog, self.members, self.cells, self.keys)
+
+    def _add_type(self, kind: Type, members: Ints) -> None:
+        self.type_of[members] = len(self.types)
+        self.types[kind.name], self.members[kind.name] = kind, members
+
+    def _add_tables(self, sources: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+        """Each table's reports: its own, and those of the tables that add facts to its rows."""
+        index = self.index
+        entities = np.flatnonzero(~index.is_value) if sources else NO_NODES
+        rows: dict[str, list[int]] = {}
+        for node, key in zip(entities.tolist(), index.keys_and_labels(entities)[0], strict=True):
+            rows.setdefault(key.rpartition(":")[0], []).append(node)
+        prefixes: Counter[str] = Counter()
+        reports: dict[str, list[dict[str, Any]]] = {}
+        nodes: dict[str, list[int]] = {}
+        bases: dict[str, str] = {}
+        for details in sorted(sources, key=lambda details: "adds_to" in details):
+            table = details["table"]
+            prefixes[table] += 1
+            prefix = table if prefixes[table] == 1 else f"{table}({prefixes[table]})"
+            base = bases.get(details.get("adds_to", ""), prefix)
+            bases.setdefault(table, base)
+            reports.setdefault(base, []).append(details)
+            for own in (prefix, *details.get("parts", ())):
+                nodes.setdefault(base, []).extend(rows.pop(own, ()))
+        named = {}
+        for base, own_reports in reports.items():
+            details, name = own_reports[0], _unused(base, self.taken)
+            headers, members = details["name_columns"], np.array(sorted(nodes[base]), np.int32)
+            held = {index.relations[r].key for r in index.relations_of(members)}
+            by_key = len(headers) == 1 and headers[0] in held
+            only = headers[0] if len(headers) == 1 and not by_key else ""
+            is_named = bool(headers) and not by_key
+            kind = Type(name, details["row_type"], len(members), True, is_named, only, name)
+            self._add_type(kind, members)
+            named[name] = own_reports
+        return named
+
+    def _add_classes(self, entities: Ints) -> list[str]:
+        index, first = self.index, len(self.types)
+        self._add_type(Type(ANYTHING, ANYTHING, len(entities), False), entities)
+        main = set(index.main_types[entities].tolist())
+        found = [(t, np.intersect1d(index.members(t), entities)) for t in range(len(index.types))]
+        found = [(t, members) for t, members in found if len(members) > (t not in main)]
+        found.sort(key=lambda pair: -len(pair[1]))
+        # An entity's own type is the commonest that it has, so that one is written last.
+        for number, members in reversed(found[:MOST_CLASSES]):
+            label = index.types[number]
+            if label.lower() != ANYTHING:
+                kind = Type(_unused(label, self.taken), label, len(members), False)
+                self._add_type(replace(kind, is_named=index.has_label(members[0])), members)
+        return list(self.types)[first:]
+
+    def _add_columns(
+        self, name: str, own: list[dict[str, Any]], reports: dict[str, list[dict[str, Any]]]
+    ) -> None:
+        index, kind, members = self.index, self.types[name], self.members[name]
+        joins = {join["column"]: join for details in own for join in details["joins"]}
+        headers = {
+            header: details
+            for details in reversed(own)
+            for header in details["columns"]
+            if details is own[0] or header not in details["name_columns"]
+        }
+        taken = set(_RESERVED)
+        for header in dict.fromkeys(h for d in own for h in d["columns"] if h in headers):
+            details, known = headers[header], {}
+            reading = {"header": header, "decimal_comma": details.get("decimal_comma")}
+            if header == kind.name_key:
+                cells, known["role"] = self._names(members), "name"
+            elif header in index.relation_ids:
+                cells = read_cells(index, members, index.relation_ids[header], **reading)
+            else:
+                cells = Cells(NO_NODES, NO_NODES, NO_NODES, [], "text")
+            if header in details["name_columns"] and kind.is_named:
+                known["role"] = "name"
+            elif [header] in (details.get("primary_key"), details["name_columns"]):
+                known["role"] = "key"
+            relation = describe(cells, name, header, header, kind.size, **known)
+            if cells.kind == "link":
+                target = self._target(cells)
+                relation = replace(relation, target=target, reversible=target == name)
+                self.keys[name, header] = self._key_cells(cells, joins.get(header, {}).get("by"))
+            elif header in joins and not len(cells.rows):
+                tables = {details[0]["table"]: other for other, details in reports.items()}
+                if target := tables.get(joins[header]["table"], ""):
+                    cells = replace(cells, kind="link")
+                    relation = replace(relation, kind="link", target=target)
+                    self.keys[name, header] = []
+            if not relation.many:
+                shown = self.keys[name, header] if cells.kind == "link" else cells.values()
+                own_text = cells.kind not in ("text", "link") or shown != cells.texts
+                relation = replace(relation, column=_unused(header, taken), has_own_text=own_text)
+            self.relations.append(relation)
+            self.cells[name, header] = cells
+
+    def _names(self, members: Ints) -> Cells:
+        """The name column is no fact. A row without a name is labelled by its values."""
+        labels = self.index.keys_and_labels(members)[1]
+        has_name = np.isin(members, self.index.names.named_nodes())
+        for row in np.flatnonzero(~has_name).tolist():
+            has_name[row] = not name_key(labels[row]) or len(labels[row]) > 200
+        codes: dict[str, int] = {}
+        rows = np.flatnonzero(has_name).tolist()
+        numbered = np.array([codes.setdefault(labels[row], len(codes)) for row in rows], np.int32)
+        return Cells(members[has_name], numbered, np.full(len(codes), -1), list(codes), "text")
+
+    def _target(self, cells: Cells) -> str:
+        types = self.type_of[cells.nodes[cells.codes]]
+        return list(self.types)[np.bincount(types[types >= 0]).argmax()]
+
+    def _key_cells(self, cells: Cells, by: str | None) -> list[str]:
+        texts = list(cells.texts)
+        if by in self.index.relation_ids:
+            rows, keys = self.index.edges(cells.nodes, self.index.relation_ids[by])
+            places = cells.nodes.searchsorted(rows).tolist()
+            for place, text in zip(places, self.index.keys_and_labels(keys)[1], strict=True):
+                texts[place] = text
+        return texts
+
+    def _add_properties(self, name: str) -> None:
+        """A property has one kind in all classes, since its facts are stored once."""
+        index, members = self.index, self.members[name]
+        anything = list(self.types).index(ANYTHING)
+        for number in index.relations_of(members):
+            key, label = index.relations[number].key, index.relations[number].label
+            if name == ANYTHING:
+                cells = self.cells[name, key] = read_cells(index, members, number, header=label)
+                offered = bool((self.type_of[cells.rows] == anything).any())
+            else:
+                whole = self.cells[ANYTHING, key]
+                cells = _part(whole, np.isin(whole.rows, members))
+                offered = label != "type" or len(cells.texts) > 1
+            relation = describe(cells, name, key, label, len(members), offered=offered)
+            if cells.kind == "link":
+                has_target = (self.type_of[cells.nodes] >= 0).any()
+                relation = replace(
+                    relation,
+                    target=self._target(cells) if has_target else ANYTHING,
+                    reversible=bool(np.isin(cells.nodes, cells.rows).any()),
+                )
+            self.relations.append(relation)
+
+
+def _part(cells: Cells, kept: np.ndarray) -> Cells:
+    used, codes = np.unique(cells.codes[kept], return_inverse=True)
+    numbers = None if cells.numbers is None else cells.numbers[used]
+    texts = [cells.texts[code] for code in used.tolist()]
+    return Cells(
+        cells.rows[kept], codes, cells.nodes[used], texts, cells.kind, numbers, cells.problem
+    )

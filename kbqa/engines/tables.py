@@ -1,0 +1,160 @@
+"""A KB's tables in DuckDB. They are derived from its index, and kept in the cache."""
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kbqa.catalog.building import read_contents
+from kbqa.catalog.schema import Catalog, Relation, Type
+from kbqa.engines.loading import load
+from kbqa.engines.sql import Statement, compile_query
+from kbqa.errors import KBQAError
+from kbqa.folders import cache_folder, replacing
+from kbqa.formats import FolderFormat
+from kbqa.query.columns import Column, columns_of
+from kbqa.query.tree import Query
+from kbqa.store.index import Index
+from kbqa.store.source import digest
+
+# Part of the folder's name. Raise it whenever some index would give other tables.
+_TABLES_VERSION = 1
+_FORMAT = FolderFormat("tables", 1, "kbqa ask")
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_FEW_FACTS = 500_000  # for these, a second thread costs more than it saves
+MAX_ROWS = 1000
+
+
+class QueryError(KBQAError):
+    """The engine cannot run this query, such as one that adds up names."""
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """What the engine gave for a query. `records` are laid out as the statement says."""
+
+    columns: list[Column]
+    statement: Statement
+    records: list[tuple[Any, ...]]
+    is_cut: bool
+
+
+class Tables:
+    """Threads may share it. Without `keep`, the tables last only as long as this object."""
+
+    def __init__(self, index: Index, keep: bool = True) -> None:
+        self._index, self._keep, self._opening = index, keep, threading.Lock()
+        self._local = threading.local()
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        manifest = _FORMAT.read_manifest(self._folder)
+        relations = [
+            Relation(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+            for fields in manifest["relations"]
+        ]
+        types = [Type(**fields) for fields in manifest["types"]]
+        return Catalog(types, relations, np.asarray(np.load(self._folder / "types.npy", "r")))
+
+    def run(self, query: Query, limit: int = MAX_ROWS) -> Fetched:
+        columns = columns_of(query, self.catalog)
+        statement = compile_query(query, columns, self.catalog, self._index)
+        with self._cursor() as cursor:
+            records = cursor.execute(statement.sql, statement.parameters).fetchmany(limit + 1)
+        return Fetched(columns, statement, records[:limit], len(records) > limit)
+
+    def over(self, statement: Statement, sql: str) -> list[tuple[Any, ...]]:
+        """Run SQL over a statement's whole result, which it names as `found`."""
+        with self._cursor() as cursor:
+            whole = f"WITH found AS ({statement.sql}) {sql}"
+            return cursor.execute(whole, statement.parameters).fetchall()
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Any]:
+        import duckdb
+
+        if not hasattr(self._local, "cursor"):
+            self._local.cursor = self._connection.cursor()
+        try:
+            yield self._local.cursor
+        except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
+            raise QueryError(f"The query cannot be run: {str(error).splitlines()[0]}") from error
+        except duckdb.OutOfMemoryException as error:
+            raise QueryError("The query needs more memory than it may use.") from error
+
+    @cached_property
+    def _connection(self) -> Any:
+        import duckdb
+
+        config: dict[str, Any] = _OFFLINE | {"enable_external_access": False, "temp_directory": ""}
+        if self._index.manifest["facts"] < _FEW_FACTS:
+            config |= {"threads": 1, "memory_limit": "1GB"}
+        return duckdb.connect(self._folder / "tables.duckdb", read_only=True, config=config)
+
+    @cached_property
+    def _folder(self) -> Path:
+        index = self._index
+        state = index.folder.joinpath("index.json").stat()
+        name = f"tables-{digest(_TABLES_VERSION, state.st_size, state.st_mtime_ns)}"
+        place = index.folder.resolve()
+        # An index in the cache keeps them, so that both go together. Any other is left as it is.
+        is_cached = place.is_relative_to(cache_folder().resolve() / "indexes")
+        home = place if is_cached else cache_folder() / "tables" / digest(str(place))
+        with self._opening:
+            try:
+                if self._keep:
+                    return self._kept(home / name)
+            except OSError:
+                pass  # a cache that cannot be written only costs time
+            scratch = Path(tempfile.mkdtemp(prefix="kbqa-"))
+            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+            self._build(scratch)
+            return scratch
+
+    def _kept(self, folder: Path) -> Path:
+        if not self._is_whole(folder):
+            from filelock import FileLock
+
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.with_name("tables.lock")):
+                if not self._is_whole(folder):
+                    for stale in folder.parent.glob("tables-*"):
+                        shutil.rmtree(stale, ignore_errors=True)
+                    with replacing(folder) as draft:
+                        draft.mkdir()
+                        self._build(draft)
+        return folder
+
+    @staticmethod
+    def _is_whole(folder: Path) -> bool:
+        try:
+            _FORMAT.read_manifest(folder)
+        except KBQAError:
+            return False
+        return True
+
+    def _build(self, folder: Path) -> None:
+        import duckdb
+
+        contents, scratch = read_contents(self._index), folder / "values.csv"
+        config: dict[str, Any] = _OFFLINE | {"default_block_size": 16384}
+        with duckdb.connect(folder / "tables.duckdb", config=config) as connection:
+            connection.begin()
+            load(connection, contents, self._index, scratch)
+            connection.commit()
+        scratch.unlink()
+        catalog = contents.catalog
+        np.save(folder / "types.npy", catalog.node_types)
+        described = {
+            "types": list(map(asdict, catalog.types.values())),
+            "relations": list(map(asdict, catalog.relations)),
+        }
+        _FORMAT.write_manifest(folder, described)
