@@ -58,6 +58,7 @@ class Tie(IntEnum):
 
 TIES = max(Tie) + 1
 _ACROSS = Tie.TWO_BEFORE  # the ties below it join a word to an item
+NODE_TRAITS = WORD_TRAITS + ITEM_TRAITS + _ACROSS
 
 
 @dataclass(frozen=True)
@@ -322,4 +323,14 @@ def _word_traits(linked: Linked, across: Floats) -> Floats:
         traits[start, 10] = traits[end - 1, 11] = 1
     traits[:, 12] = [word.isdigit() for word in question.words]
     traits[:, 13] = traits[:, 2] * (across[..., : Tie.IN_RANGE].max((1, 2)) < 0.5)
+    return traits
+
+
+def node_traits(word_traits: Floats, item_traits: Floats, ties: np.ndarray) -> Floats:
+    """What the network is told of each node: its own traits, and its strongest tie of each kind."""
+    count = len(word_traits)
+    traits = np.zeros((len(ties), NODE_TRAITS), np.float32)
+    traits[:count, :WORD_TRAITS] = word_traits
+    traits[count:, WORD_TRAITS:-_ACROSS] = item_traits
+    traits[:, -_ACROSS:] = ties[..., :_ACROSS].max(1) / 255
     return traits

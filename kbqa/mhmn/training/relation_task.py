@@ -5,15 +5,17 @@ from functools import partial
 from random import Random
 from typing import Any
 
+import keras
 import numpy as np
 
 from kbqa.mhmn.network.mhmn import MHMN
 from kbqa.mhmn.training.batches import Batcher
 from kbqa.mhmn.training.examples import Example, Mistakes, Source
-from kbqa.mhmn.training.optimizer import TwoRateAdam
+from kbqa.training.optimizer import TwoRateAdam, WarmUpThenLinear
 from kbqa.mhmn.vocabulary import Vocabulary
 from kbqa.training.checkpoints import RunState
 
+_HALVING_EPOCHS = 30
 _MINED_POOL = 100
 _MISTAKES_KEPT = 6
 
@@ -36,7 +38,7 @@ class RelationTask:
         self._sources, self._validation = sources, validation
         self._examples: list[Example] = []
         steps = -(-examples_per_epoch // network.settings.batch_size)
-        network.compile(TwoRateAdam(network, steps), jit_compile=False)
+        network.compile(_optimizer(network, steps), jit_compile=False)
 
     def batches(self, state: RunState) -> Sequence[Callable[[], Any]]:
         rng = Random(f"{self.model.settings.seed} {state.epoch}")
@@ -77,3 +79,15 @@ def is_right(example: Example, scores: np.ndarray) -> bool:
     """A tie is wrong. Without a gold path, no score may reach that of "none of these"."""
     gold, wrong = np.split(scores, [len(example.gold)])
     return bool((gold.max() if len(gold) else 0) > wrong.max(initial=-np.inf))
+
+
+def _optimizer(network: MHMN, steps_per_epoch: int) -> TwoRateAdam:
+    settings = network.settings
+    if settings.schedule == "exponential":
+        rate = keras.optimizers.schedules.ExponentialDecay(
+            settings.learning_rate, _HALVING_EPOCHS * steps_per_epoch, 0.5, staircase=True
+        )
+    else:
+        rate = WarmUpThenLinear(settings.learning_rate, settings.epochs * steps_per_epoch)
+    share = settings.encoder_learning_rate / settings.learning_rate
+    return TwoRateAdam(rate, network.encoder, share, beta_2=0.99 if settings.pretrained else 0.999)

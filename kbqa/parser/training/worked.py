@@ -52,7 +52,12 @@ def assembled(text: str, linked: Linked, setting: Setting) -> Program:
             tokens.append(Words(*map(int, part[1:].split("-"))))
         else:
             raise ProgramError(f"{part} is no token")
-    return tuple(_by_names(grounded(tuple(tokens), linked, catalog), linked, setting))
+    return settled(tuple(tokens), linked, setting)
+
+
+def settled(program: Program, linked: Linked, setting: Setting) -> Program:
+    """With each value found in the question, and each row standing as its name."""
+    return tuple(_by_names(grounded(program, linked, setting.catalog), linked, setting))
 
 
 def _type(name: str, catalog: Catalog) -> str:

@@ -1,0 +1,1 @@
+"""Training questions with gold programs, composed over the invented tables."""
