@@ -72,9 +72,10 @@ def keras_milliseconds(qa: KBQA, questions: list[str]) -> list[float]:
 
     batches = []
     for text in questions:
-        search = pipeline.analyse(text).search
+        search = pipeline.search(pipeline.link(text))
+        _ = search.chains
         pairs = [
-            Example(pattern_of(search.question.words, span), [], [path])
+            Example(pattern_of(search.linked.question.words, span), [], [path])
             for span, encoded in search.patterns.items()
             for path in encoded.scores
         ]

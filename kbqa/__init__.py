@@ -4,7 +4,7 @@ from kbqa.api import KBQA
 from kbqa.corrections.storing import Correction
 from kbqa.errors import KBQAError
 from kbqa.linking.mentions import Candidate, Linker
-from kbqa.result import Alternative, Answer, Constraint, PathStep, Result, Subject
+from kbqa.result import Alternative, Answer, Column, Constraint, PathStep, Result, Subject
 from kbqa.sources import ReadOptions, load_options
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Alternative",
     "Answer",
     "Candidate",
+    "Column",
     "Constraint",
     "Correction",
     "KBQAError",

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide, pick
-from kbqa.answering.describing import answers_of
+from kbqa.answering.deciding import concluded, decide, described, pick
 from kbqa.answering.explaining import explain
-from kbqa.answering.fallbacks import Fallbacks, load_fallbacks
-from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.teaching import correction_for, reading_for
+from kbqa.answering.fallbacks import Fallbacks
+from kbqa.answering.opening import bundled_matcher, open_pipeline
+from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
+from kbqa.answering.reading import Analysis
+from kbqa.answering.teaching import reading_giving, teach
 from kbqa.corrections.storing import Correction, Corrections
 from kbqa.errors import KBQAError
 from kbqa.folders import data_folder
@@ -23,8 +24,9 @@ from kbqa.mhmn.matcher import Matcher
 from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.mhmn.views import MAX_STEPS, written_path
 from kbqa.progress import Progress
+from kbqa.query.json_form import query_from_json
 from kbqa.result import Result
-from kbqa.sources import ReadOptions, read_records
+from kbqa.sources import ReadOptions, is_frame, read_records
 from kbqa.sources.graph import Graph
 from kbqa.store.index import Index
 from kbqa.store.source import KBSource, PathLike
@@ -48,7 +50,7 @@ class KBQA:
     @classmethod
     def open(
         cls,
-        kb: PathLike | Iterable[PathLike] | None = None,
+        kb: PathLike | Iterable[PathLike] | Any = None,
         model: PathLike | None = None,
         *,
         options: ReadOptions | None = None,
@@ -57,12 +59,19 @@ class KBQA:
         links: PathLike | None = None,
         commonsense: bool | PathLike | None = None,
     ) -> "KBQA":
-        """`kb` is an index folder, a file or several files; without it, the world KB.
+        """`kb` is an index folder, a file, several files, a data frame or a dict of frames by
+        name; without it, the world KB.
 
         `links` is a link model's folder. With it, a missing fact gets guesses. With
         `commonsense`, True or a model's folder, everyday questions get generated answers.
         """
-        source, fallbacks = KBSource.of(kb, options), load_fallbacks(links, commonsense)
+        fallbacks = load_fallbacks(links, commonsense)
+        if is_frame(kb) or isinstance(kb, Mapping):
+            options = options or ReadOptions()
+            graph = read_records(kb, options)
+            pipeline = _pipeline_over(graph, model, options.date_order).linked_by(linker)
+            return cls(pipeline, "records", min_confidence, fallbacks)
+        source = KBSource.of(kb, options)
         return open_source(source, load_matcher(model), min_confidence, linker, None, fallbacks)
 
     @classmethod
@@ -71,7 +80,7 @@ class KBQA:
     ) -> "KBQA":
         from kbqa.sources.graphs.triples import read_triples
 
-        return cls._from_graph(read_triples(triples), "triples", model, None)
+        return cls(_pipeline_over(read_triples(triples), model, None), "triples")
 
     @classmethod
     def from_records(
@@ -83,27 +92,23 @@ class KBQA:
     ) -> "KBQA":
         """`records` are the rows of a table, or several tables by their names."""
         options = options or ReadOptions()
-        return cls._from_graph(read_records(records, options), "records", model, options.date_order)
-
-    @classmethod
-    def _from_graph(
-        cls, graph: Graph, name: str, model: PathLike | None, date_order: str | None
-    ) -> "KBQA":
-        from kbqa.store.building import write_index
-
-        folder = Path(tempfile.mkdtemp(prefix="kbqa-"))
-        weakref.finalize(corrections := Corrections(), shutil.rmtree, folder, ignore_errors=True)
-        write_index(graph, folder / "index", date_order)
-        return cls(Pipeline(Index(folder / "index"), load_matcher(model), corrections), name)
+        return cls(
+            _pipeline_over(read_records(records, options), model, options.date_order), "records"
+        )
 
     def ask(
         self, question: str, min_confidence: float | None = None, *, reading: int | None = None
     ) -> Result:
         """`reading` is the number of one of an earlier result's alternatives."""
         threshold = _threshold(min_confidence, self.min_confidence)
-        analysis = self._pipeline.analyse(question)
-        result = decide(analysis, self._pipeline, threshold, reading)
+        analysis = self._pipeline.analyse(question, threshold == 0 or reading is not None)
+        result = decide(analysis, self._pipeline.index, threshold, reading)
         return self._with_guesses(result, analysis, threshold, reading)
+
+    def run(self, tree: Mapping[str, Any]) -> Result:
+        """Run a query that is given as its JSON, such as a result's `tree` that was edited."""
+        reading = self._pipeline.reading_for(query_from_json(dict(tree)))
+        return concluded(described(reading.words, reading), reading, self._pipeline.index)
 
     def _with_guesses(
         self, result: Result, analysis: Analysis, threshold: float, reading: int | None
@@ -121,8 +126,9 @@ class KBQA:
 
     def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
         """The result, with its candidates, the attention heat map and the views' weights."""
-        analysis, threshold = self._pipeline.analyse(question), self.min_confidence
-        decided = decide(analysis, self._pipeline, threshold, reading)
+        threshold = self.min_confidence
+        analysis = self._pipeline.analyse(question, threshold == 0 or reading is not None)
+        decided = decide(analysis, self._pipeline.index, threshold, reading)
         result = self._with_guesses(decided, analysis, threshold, reading)
         explanation = explain(result, analysis, self._pipeline)
         if result.path != decided.path:  # these would be of another reading
@@ -155,22 +161,19 @@ class KBQA:
         pipeline = self._pipeline
         if (answer is None) == (reading is None):
             raise KBQAError("Give either the right answer or the number of the right reading.")
-        analysis = pipeline.analyse(question, exhaustive=reading is None)
         if reading is not None:
-            found = pick(analysis, reading)
-            labels = [shown.label for shown in answers_of(found, pipeline.index, 3)[0]]
+            found = pick(pipeline.analyse(question, persistent=True), reading)
+            labels = [shown.label for shown in found.outcome.answers(3)]
         else:
             labels = list(map(str, answer)) if isinstance(answer, list | tuple) else [str(answer)]
-            fitting = reading_for(analysis.readings, labels, pipeline.index) if labels else None
+            fitting = reading_giving(labels, question, pipeline.taught_only()) if labels else None
             if fitting is None:
                 raise KBQAError(
                     f"No reading of the question gives {', '.join(labels)!r}. Check that the KB "
                     f"holds that answer, within {MAX_STEPS} facts of something the question names."
                 )
             found = fitting
-        correction = correction_for(found, analysis.search, ", ".join(labels))
-        pipeline.corrections.add(correction)
-        return correction
+        return teach(found, pipeline.link(question).question, ", ".join(labels), pipeline)
 
     def corrections(self) -> list[Correction]:
         return list(self._pipeline.corrections.by_pattern().values())
@@ -184,7 +187,23 @@ class KBQA:
 
 
 def load_matcher(model: PathLike | None) -> Matcher:
-    return Matcher(ModelFolder(None if model is None else Path(model).expanduser()))
+    return bundled_matcher() if model is None else Matcher(ModelFolder(Path(model).expanduser()))
+
+
+def load_fallbacks(
+    links: PathLike | None, commonsense: bool | PathLike | None, progress: Progress | None = None
+) -> Fallbacks:
+    """Each package is slow to import, and so is imported only when it is named."""
+    guesser = generator = None
+    if links is not None:
+        from kbqa.links.guessing import LinkGuesser
+
+        guesser = LinkGuesser(links)
+    if commonsense:
+        from kbqa.commonsense.guessing import CommonsenseGuesser
+
+        generator = CommonsenseGuesser(None if commonsense is True else commonsense, progress)
+    return Fallbacks(guesser, generator)
 
 
 def corrections_of(source: KBSource) -> Corrections:
@@ -199,13 +218,25 @@ def open_source(
     progress: Progress | None = None,
     fallbacks: Fallbacks | None = None,
 ) -> KBQA:
-    pipeline = Pipeline(source.open(progress), matcher, corrections_of(source), linker)
+    pipeline = open_pipeline(source.open(progress), matcher, corrections_of(source)).linked_by(
+        linker
+    )
     return KBQA(pipeline, source.name, min_confidence, fallbacks)
 
 
 def pipeline_of(qa: KBQA) -> Pipeline:
     """For kbqa's own packages. What it returns is no part of the public interface."""
     return qa._pipeline
+
+
+def _pipeline_over(graph: Graph, model: PathLike | None, date_order: str | None) -> Pipeline:
+    """Its index lasts as long as it does."""
+    from kbqa.store.building import write_index
+
+    folder = Path(tempfile.mkdtemp(prefix="kbqa-"))
+    weakref.finalize(corrections := Corrections(), shutil.rmtree, folder, ignore_errors=True)
+    write_index(graph, folder / "index", date_order)
+    return open_pipeline(Index(folder / "index"), load_matcher(model), corrections, keep=False)
 
 
 def _threshold(given: float | None, default: float) -> float:

@@ -20,7 +20,9 @@ class FolderFormat:
     def write_manifest(self, folder: Path, content: dict[str, Any]) -> None:
         """Call this last: it records each file's size, so that a cut copy is noticed."""
         path = self.manifest_path(folder)
-        sizes = {f.name: f.stat().st_size for f in sorted(folder.iterdir()) if f != path}
+        sizes = {
+            f.name: f.stat().st_size for f in sorted(folder.iterdir()) if f != path and f.is_file()
+        }
         manifest = {"format": f"kbqa-{self.kind}", "version": self.version, "files": sizes}
         path.write_text(json.dumps(manifest | content, indent=1) + "\n", encoding="utf-8")
 

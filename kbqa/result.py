@@ -1,12 +1,14 @@
 """The result of a question. `to_dict` gives the JSON of the command line and the HTTP API."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 MAX_ANSWERS = 1000
+MAX_ROWS = 1000
 MAX_FACTS = 1000
 MAX_GUESSES = 10
 
+Cell: TypeAlias = str | int | float | None
 Status = Literal["answered", "unsure", "no_entity", "no_relation"]
 Reason = Literal[
     "no_name",
@@ -30,6 +32,22 @@ class Answer(NamedTuple):
     def to_dict(self) -> dict[str, Any]:
         scored = {} if self.score is None else {"score": self.score}
         return {"id": self.id, "label": self.label, **scored}
+
+
+class Column(NamedTuple):
+    """A column of a result's table. `asked` is false for one that only supports the answer."""
+
+    name: str
+    kind: str  # text, number, date, flag or link
+    asked: bool = True
+    unit: str = ""
+
+
+class Table(NamedTuple):
+    columns: list[Column]
+    rows: list[list[Cell]]
+    total_rows: int
+    sql: str | None = None
 
 
 class Subject(NamedTuple):
@@ -83,6 +101,8 @@ class Alternative:
 
 @dataclass(frozen=True)
 class Result:
+    """What `KBQA.ask` gives: an answer with its table and facts, or a decline with its reason."""
+
     question: str
     status: Status
     confidence: float = 0.0
@@ -100,6 +120,12 @@ class Result:
     message: str = ""  # why it declined, or guessed
     suggestions: list[str] = field(default_factory=list)
     source: str = "kb"
+    columns: list[Column] = field(default_factory=list)
+    rows: list[list[Cell]] = field(default_factory=list)
+    total_rows: int = 0  # also where the table is cut
+    sql: str | None = None
+    tree: dict[str, Any] | None = None  # the query's JSON
+    assumptions: list[str] = field(default_factory=list)
 
     @property
     def truncated(self) -> bool:
@@ -125,7 +151,42 @@ class Result:
             "reason": self.reason,
             "message": self.message,
             "suggestions": list(self.suggestions),
+            "columns": [column._asdict() for column in self.columns],
+            "rows": [list(row) for row in self.rows],
+            "total_rows": self.total_rows,
+            "sql": self.sql,
+            "tree": self.tree,
+            "assumptions": list(self.assumptions),
         }
+
+    def to_pandas(self) -> Any:
+        """The table as a pandas data frame, which is empty for a decline. It needs pandas."""
+        import pandas
+
+        frame = pandas.DataFrame(self.rows, columns=[column.name for column in self.columns])
+        for place, column in enumerate(self.columns):
+            if column.kind == "date":
+                frame.isetitem(
+                    place,
+                    pandas.to_datetime(frame.iloc[:, place], errors="coerce", format="ISO8601"),
+                )
+        return frame
+
+    def __repr__(self) -> str:
+        labels = [answer.label for answer in self.answers[:10]]
+        given = (
+            f"{', '.join(labels)} ({self.total:,} in all)" if self.total > 10 else ", ".join(labels)
+        )
+        question, found = (
+            text[:197] + "..." * (len(text) > 197)
+            for text in (self.question, given or self.message)
+        )
+        return f"<Result {self.status} at {self.confidence:.2f}: {question} -> {found}>"
+
+
+def guess_table(heading: str, guesses: list[Answer]) -> Table:
+    columns = [Column(heading, "text"), Column("score", "number", False)]
+    return Table(columns, [[guess.label, guess.score] for guess in guesses], len(guesses))
 
 
 def _steps(path: list[PathStep] | tuple[PathStep, ...]) -> list[dict[str, Any]]:

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from kbqa.answering.deciding import DEFAULT_MIN_CONFIDENCE, decide
-from kbqa.answering.describing import relation_words
-from kbqa.answering.layout import sample
-from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.deciding import decide
+from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
+from kbqa.engines.lookup import relation_words
 from kbqa.english.lexicon import FUNCTION_WORDS
 from kbqa.english.words import identifier_words, split_words
 from kbqa.result import PathStep
-from kbqa.store.arrays import Ints
+from kbqa.store.arrays import Ints, sample
 from kbqa.store.index import Index
 from kbqa.store.schema import Relation
 
@@ -150,7 +149,7 @@ def example_questions(
     """Each has been asked, and was answered by the reading from which it was written."""
     examples: list[str] = []
     for question, key, step in islice(_drafts(pipeline.index), _EXAMPLE_TRIES):
-        result = decide(pipeline.analyse(question), pipeline, threshold)
+        result = decide(pipeline.analyse(question), pipeline.index, threshold)
         if result.answers and result.subject and (result.subject.id, result.path) == (key, [step]):
             examples.append(question)
         if len(examples) == limit:

@@ -2,210 +2,149 @@
 
 from dataclasses import replace
 
-from kbqa.answering.accounting import account_for
-from kbqa.answering.confidence import evidence, same_answer, shares, sigmoid
-from kbqa.answering.describing import (
-    answers_of,
-    constraints_of,
-    facts_of,
-    path_of,
-    query_of,
-    subject_of,
-)
-from kbqa.answering.layout import sample
-from kbqa.answering.objections import Objection, objection, rivals
-from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.reading import Reading
-from kbqa.answering.suggesting import held_relations, near_names
+import numpy as np
+
+from kbqa.answering.reading import Analysis, Reading
+from kbqa.decision.doubts import Doubt
+from kbqa.decision.suggesting import held_relations, near_names, told_apart
 from kbqa.errors import KBQAError
-from kbqa.linking.linker import weighted
-from kbqa.linking.patterns import Span
-from kbqa.result import Alternative, Result
+from kbqa.linking.mentions import overlap
+from kbqa.query import tree
+from kbqa.query.json_form import to_json
+from kbqa.result import MAX_ANSWERS, Alternative, Result
+from kbqa.store.index import NO_NODES, Index
 
-DEFAULT_MIN_CONFIDENCE = 0.5
-_MOST_ALTERNATIVES = 4
 _ALTERNATIVE_ANSWERS = 3
-_CEILINGS = {"ambiguous": 0.45}  # of the confidence, under an objection
-_OBJECTED_CEILING = 0.05
-_NO_RELATION_LOGIT = -1.0
-
-
-def offered(analysis: Analysis) -> list[Reading]:
-    """The best reading, then its rivals, then those with other answers."""
-    if not analysis.readings:
-        return []
-    kept = [analysis.readings[0], *rivals(analysis.readings, analysis.search)]
-    for reading in analysis.readings[1:]:
-        if len(kept) > _MOST_ALTERNATIVES:
-            break
-        if not reading.outcome.is_empty and not any(same_answer(reading, k) for k in kept):
-            kept.append(reading)
-    return kept[: _MOST_ALTERNATIVES + 1]
+_UNCLEAR = (
+    "kbqa cannot turn this question into a query. It may need context, such as who is asking, "
+    "an earlier question or today's date. Name what you mean."
+)
 
 
 def pick(analysis: Analysis, number: int) -> Reading:
-    readings = offered(analysis)
-    if not 0 <= number < len(readings):
+    if not 0 <= number < len(analysis.readings):
         raise KBQAError(f"The question has no reading {number}. Take a number from `alternatives`.")
-    return readings[number]
+    return analysis.readings[number]
 
 
-def decide(
-    analysis: Analysis, pipeline: Pipeline, threshold: float, number: int | None = None
-) -> Result:
+def decide(analysis: Analysis, index: Index, threshold: float, number: int | None = None) -> Result:
     """With `number`, that reading is answered whatever its confidence."""
-    search, index, readings = analysis.search, pipeline.index, analysis.readings
-    question = search.question
+    text, readings = analysis.linked.question.text, analysis.readings
     if not readings and number is None:
-        return _no_entity(Result(question.text, "no_entity"), analysis, None)
-    first = pick(analysis, number) if number is not None else readings[0]
-
-    objected = objection(readings, search)
-    features = evidence(readings, analysis.mentions, search)
-    top = 0.99 if readings[0].taught else sigmoid(weighted(features, pipeline.confidence_weights))
-    if objected is not None:
-        top = min(top, _CEILINGS.get(objected.reason, _OBJECTED_CEILING))
-    share = dict(zip(readings, shares(readings), strict=True))
-
-    def confidence(reading: Reading) -> float:
-        return round(top * share[reading] / share[readings[0]], 4)
-
+        return _declined(
+            Result(text, "unsure"), analysis.worry or Doubt("no_name"), analysis, index
+        )
+    first = pick(analysis, number or 0)
     if threshold == 0 and number is None:
-        first = next((reading for reading in readings if not reading.outcome.is_empty), first)
-    result = Result(
-        question.text,
-        "answered",
-        confidence(first),
-        subject=subject_of(first.anchor, question, index),
-        path=path_of(first.steps, index),
-        constraints=constraints_of(first, question, index),
-        operation=first.operation if first.outcome.label is not None else "list",
-        query=query_of(first, index),
-        alternatives=[
-            Alternative(
-                position,
-                confidence(reading),
-                subject_of(reading.anchor, question, index),
-                tuple(path_of(reading.steps, index)),
-                query_of(reading, index),
-                tuple(answers_of(reading, index, _ALTERNATIVE_ANSWERS)[0]),
-            )
-            for position, reading in enumerate(offered(analysis))
-            if reading is not first
-        ],
-    )
+        first = min(
+            readings, key=lambda reading: (not reading.has_answer, reading.outcome.is_empty)
+        )
+    alternatives = [
+        Alternative(
+            place,
+            round(other.confidence, 4),
+            other.outline.subject,
+            other.outline.path,
+            other.words,
+            () if other.outcome.is_empty else tuple(other.outcome.answers(_ALTERNATIVE_ANSWERS)),
+        )
+        for place, other in enumerate(readings)
+        if other is not first
+    ]
+    result = replace(described(text, first), alternatives=alternatives)
     is_trusted = number is not None or result.confidence >= threshold
-    if first.outcome.is_empty or not is_trusted:
-        return _declined(result, first, analysis, objected, is_trusted)
-    answers, total = answers_of(first, index)
-    facts, labels = facts_of(first, index)
-    return replace(result, answers=answers, total=total, facts=facts, labels=labels)
+    if first.doubt and (not is_trusted or (first.names_unknown and first.outcome.is_empty)):
+        return _declined(result, first.doubt, analysis, index)
+    if not is_trusted:
+        return _declined(result, analysis.worry or Doubt("low_confidence"), analysis, index)
+    return concluded(result, first, index)
 
 
-def _declined(
-    result: Result, best: Reading, analysis: Analysis, objected: Objection | None, is_trusted: bool
-) -> Result:
-    search = analysis.search
-    question, index = search.question, search.layout.index
-    reason, span, detail = objected if objected and not is_trusted else (None, None, "")
-    held = held_relations(sample(best.anchor.nodes), index) if best.anchor.mention else []
-    unsure = replace(result, status="unsure", reason=reason or "low_confidence")
-    if reason in ("unknown_name", "no_name"):
-        return _no_entity(result, analysis, span)
-    if reason == "not_comparable":
-        return replace(unsure, message=detail)
-    left = account_for(best, question, search.cues, search.layout).left
-    is_named = any(a.mention and a.mention.score > 0 for a in best.anchors)
-    strangers = [i for i in left if question.tags[i] > 0]
-    if (
-        not is_trusted
-        and not is_named
-        and not (reason == "unexplained" and span and span[0] not in strangers)
-        and (strangers or best.path_score.relation < 0)
-        and not any(a.relation >= 0 for a in best.anchors)
-    ):
-        return _no_entity(result, analysis, None)
-    if reason == "ambiguous" and span and best.path_score.relation > _NO_RELATION_LOGIT:
-        return replace(
-            unsure,
-            message=f'More than one thing in the KB fits "{question.typed(span)}" equally well.',
-            suggestions=[
-                _told_apart(r, analysis) for r in (best, *rivals(analysis.readings, search))
-            ][:5],
-        )
-    if reason == "unexplained" and span:
-        return replace(
-            unsure, message=f'No reading of the question accounts for "{question.typed(span)}".'
-        )
-    if (
-        any(question.capitalised[i] for i in strangers)
-        and not is_trusted
-        and not best.anchor.mention
-    ):
-        return _no_entity(result, analysis, _run_from(strangers))
-    assert result.subject is not None
-    lacking = replace(result, status="no_relation", suggestions=held)
-    if best.path_score.relation < _NO_RELATION_LOGIT and not is_trusted:
-        about = f" about {result.subject.label}" if best.anchor.mention else ""
-        message = f"The KB holds nothing of that kind{about}."
-        return replace(lacking, reason="no_such_relation", message=message)
-    if best.outcome.unrecorded:
-        return replace(lacking, reason="not_recorded", message=f"Not recorded: {result.query}.")
-    if best.outcome.is_empty:
-        return replace(lacking, reason="no_match", message=f"Nothing matches: {result.query}.")
-    if strangers:
-        words = question.typed(_run_from(strangers))
-        return replace(
-            unsure,
-            reason="unexplained",
-            message=f'No reading of the question accounts for "{words}".',
-        )
-    return replace(
-        unsure, message=f"The best reading is too uncertain: {result.query}.", suggestions=held
+def described(question: str, reading: Reading) -> Result:
+    """A result that says how the question was read, and does not yet answer it."""
+    outline = reading.outline
+    return Result(
+        question,
+        "unsure",
+        round(reading.confidence, 4),
+        subject=outline.subject,
+        path=list(outline.path),
+        constraints=list(outline.constraints),
+        operation=outline.operation,
+        query=reading.words,
+        tree=to_json(reading.query),
+        assumptions=list(reading.assumptions),
     )
 
 
-def _no_entity(result: Result, analysis: Analysis, span: Span | None) -> Result:
-    question = analysis.search.question
-    tagged = [i for i, tag in enumerate(question.tags) if tag > 0 and question.is_content[i]]
-    span = span or (_run_from(tagged) if tagged else None)
-    if span is None:
-        return replace(
-            result,
-            status="no_entity",
-            reason="no_name",
-            message="The question names nothing that is in the KB.",
-        )
+def concluded(result: Result, reading: Reading, index: Index) -> Result:
+    """The answer of a reading that is trusted, or that there is none."""
+    outcome = reading.outcome
+    if outcome.is_empty:
+        lacking = replace(result, status="no_relation", suggestions=_held(result, index))
+        if outcome.is_unrecorded():
+            return replace(lacking, reason="not_recorded", message=f"Not recorded: {result.query}.")
+        return replace(lacking, reason="no_match", message=f"Nothing matches: {result.query}.")
+    facts = outcome.facts()
     return replace(
         result,
-        status="no_entity",
-        reason="unknown_name",
-        message=f'"{question.typed(span)}" is not a name in the KB.',
-        suggestions=near_names(question.words[slice(*span)], analysis.search.layout.index),
+        status="answered",
+        answers=outcome.answers(MAX_ANSWERS),
+        total=outcome.total(),
+        facts=facts.triples,
+        labels=facts.labels,
+        **outcome.table()._asdict(),
     )
 
 
-def _run_from(positions: list[int]) -> Span:
-    end = positions[0]
-    while end in positions:
-        end += 1
-    return positions[0], end
+def _declined(result: Result, doubt: Doubt, analysis: Analysis, index: Index) -> Result:
+    question, result = analysis.linked.question, replace(result, reason=doubt.reason)
+    words = question.typed(doubt.span) if doubt.span else ""
+    match doubt.reason:
+        case "no_name":
+            message = "The question names nothing that is in the KB."
+            return replace(result, status="no_entity", message=message)
+        case "unknown_name" if doubt.span:
+            near = near_names(question.words[slice(*doubt.span)], index)
+            message = f'"{words}" is not a name in the KB.'
+            return replace(result, status="no_entity", message=message, suggestions=near)
+        case "no_such_relation":
+            about = (
+                f" about {result.subject.label}"
+                if result.subject and result.subject.is_entity
+                else ""
+            )
+            kind = f'for "{words}"' if words else "of that kind"
+            message, held = f"The KB holds nothing {kind}{about}.", _held(result, index)
+            return replace(result, status="no_relation", message=message, suggestions=held)
+        case "ambiguous":
+            rivals = [r for r in analysis.readings if r.doubt == doubt]
+            message = f'More than one thing in the KB fits "{words}" equally well.'
+            return replace(
+                result,
+                message=message,
+                suggestions=[_rival(r, doubt, analysis, index) for r in rivals],
+            )
+        case "not_comparable":
+            return replace(result, message=doubt.detail)
+        case "unexplained":
+            message = f'No reading of the question accounts for "{words}".' if words else _UNCLEAR
+            return replace(result, message=message)
+    message = f"The best reading is too uncertain: {result.query}."
+    return replace(result, message=message, suggestions=_held(result, index))
 
 
-def _told_apart(reading: Reading, analysis: Analysis) -> str:
-    """A subject's label with a few of its facts, since namesakes share the label."""
-    index, node = analysis.search.layout.index, reading.anchor.nodes[:1]
-    if reading.anchor.mention is None:
-        return query_of(reading, index)
-    label = index.label(node[0])
-    asked = {step.relation for step in reading.steps}
-    relations = [r for r in index.relations_of(node) if r not in asked][:6]
-    ends = [int(index.follow(node, relation)[0]) for relation in relations]
-    details = [
-        index.label(end)
-        for end in ends
-        if index.has_label(end)
-        and index.label(end) not in label
-        and index.label(end).lower() != index.type_label(node[0]).lower()
-    ]
-    return f"{label} ({', '.join(details[:3])})" if details else label
+def _held(result: Result, index: Index) -> list[str]:
+    is_named = result.subject is not None and result.subject.span != (0, 0)
+    node = index.find(result.subject.id) if result.subject and is_named else None
+    return held_relations(NO_NODES if node is None else np.array([node]), index)
+
+
+def _rival(reading: Reading, doubt: Doubt, analysis: Analysis, index: Index) -> str:
+    start, end = analysis.linked.question.characters(doubt.span or (0, 0))
+    for named in tree.every_node(reading.query):
+        if isinstance(named, tree.Things) and overlap(named.span or (-1, -1), (start, end)):
+            asked = {step.relation for step in reading.outline.path}
+            node = index.find(named.ids[0])
+            return named.label if node is None else told_apart(node, asked, index)
+    return reading.words

@@ -7,30 +7,46 @@ from typing import Any
 import numpy as np
 
 from kbqa.answering.browsing import describe
-from kbqa.answering.deciding import offered
-from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.reading import Reading
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.reading import Analysis
+from kbqa.chains.search import Search
+from kbqa.engines.lookup import Hop
 from kbqa.english.words import PLACEHOLDER
-from kbqa.linking.patterns import pattern_of
+from kbqa.linking.patterns import Span, pattern_of
+from kbqa.mhmn.views import MAX_STEPS, PathViews, whole_type_step
 from kbqa.mhmn.vocabulary import Vocabulary
-from kbqa.result import Result
+from kbqa.result import PathStep, Result, Subject
 
 CANDIDATES_SHOWN = 8
 _DIGITS = 4
 
 
 def explain(result: Result, analysis: Analysis, pipeline: Pipeline) -> dict[str, Any]:
-    """JSON-safe. A question without any reading has no attention and no views."""
+    """JSON-safe. The attention and the views are M-HMN's, for the reading's subject and path."""
+    search = analysis.search or pipeline.search(analysis.linked)
     explanation: dict[str, Any] = {
         "result": result.to_dict(),
-        "candidates": _candidates(analysis, pipeline),
+        "candidates": _candidates(search, pipeline),
         "attention": None,
         "views": [],
     }
-    if readings := offered(analysis):
-        shown = readings[min(reading_number(result), len(readings) - 1)]
-        explanation |= _matching(shown, analysis, pipeline.matcher.vocabulary)
+    if result.subject and analysis.readings:
+        span, path = _views(result.subject, result.path, search)
+        explanation |= _matching(span, path, search, pipeline.matcher.vocabulary)
     return explanation
+
+
+def _views(subject: Subject, path: list[PathStep], search: Search) -> tuple[Span | None, PathViews]:
+    layout, known = search.layout, search.layout.index.relation_ids
+    hops = tuple(Hop(known[key], inverse) for key, inverse in path if key in known)
+    span = search.linked.question.span_at(*subject.span)
+    for chain in search.chains if span else ():
+        if chain.anchor.mention.span == span and [h[:2] for h in chain.hops] == [
+            h[:2] for h in hops
+        ]:
+            return span, chain.views
+    views = tuple(layout.views(hop.relation, hop.inverse, -1) for hop in hops)
+    return span, (views if span and views else (whole_type_step(subject.label), *views))[:MAX_STEPS]
 
 
 def reading_number(result: Result) -> int:
@@ -39,8 +55,8 @@ def reading_number(result: Result) -> int:
     return min(set(range(len(taken) + 1)) - taken)
 
 
-def _candidates(analysis: Analysis, pipeline: Pipeline) -> dict[str, Any]:
-    candidates, question = analysis.candidates, analysis.search.question
+def _candidates(search: Search, pipeline: Pipeline) -> dict[str, Any]:
+    candidates, question = search.candidates, search.linked.question
     reranked: list[int] = np.argsort(-candidates.reranked, kind="stable").tolist()
 
     def described(row: int) -> dict[str, Any]:
@@ -59,8 +75,9 @@ def _candidates(analysis: Analysis, pipeline: Pipeline) -> dict[str, Any]:
     }
 
 
-def _matching(reading: Reading, analysis: Analysis, vocabulary: Vocabulary) -> dict[str, Any]:
-    search, path, span = analysis.search, reading.views, reading.anchor.span
+def _matching(
+    span: Span | None, path: PathViews, search: Search, vocabulary: Vocabulary
+) -> dict[str, Any]:
     affinity, weights = search.encoded(span).attention(path)
     relation_tokens: list[str] = []
     rows: list[list[float]] = []
@@ -74,7 +91,7 @@ def _matching(reading: Reading, analysis: Analysis, vocabulary: Vocabulary) -> d
         "relation name": " > ".join(step.name for step in path),
         "object type": path[-1].object,
     }
-    pattern_ids = vocabulary.pattern_ids(pattern_of(search.question.words, span))
+    pattern_ids = vocabulary.pattern_ids(pattern_of(search.linked.question.words, span))
     return {
         "attention": {
             "question_tokens": _tokens(pattern_ids, vocabulary),

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.progress import Progress
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.reading import Analysis
 from kbqa.result import Result
-from kbqa.store.source import PathLike
 
 
 class Guesser(Protocol):
@@ -38,19 +37,3 @@ class Fallbacks:
     def guessers(self) -> list[Guesser]:
         """A guess from the KB's own facts comes first."""
         return [guesser for guesser in (self.links, self.commonsense) if guesser is not None]
-
-
-def load_fallbacks(
-    links: PathLike | None, commonsense: bool | PathLike | None, progress: Progress | None = None
-) -> Fallbacks:
-    """Both packages build on this one, so each is imported only when it is named."""
-    guesser = generator = None
-    if links is not None:
-        from kbqa.links.guessing import LinkGuesser
-
-        guesser = LinkGuesser(links)
-    if commonsense:
-        from kbqa.commonsense.guessing import CommonsenseGuesser
-
-        generator = CommonsenseGuesser(None if commonsense is True else commonsense, progress)
-    return Fallbacks(guesser, generator)

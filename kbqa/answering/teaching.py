@@ -1,31 +1,23 @@
-"""Finding the reading that gives a known answer, and applying it to the same wording."""
+"""Finding the reading that gives a known answer, and the correction that brings it back."""
 
 import math
-from collections.abc import Collection, Sequence
-from typing import cast
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from kbqa.answering.anchors import comparison_anchors, extreme_anchors, type_anchors
-from kbqa.answering.describing import answers_of, path_of
-from kbqa.answering.layout import among
-from kbqa.answering.proposing import Proposer
-from kbqa.answering.reading import Operation, Reading, Step
-from kbqa.answering.routes import start
-from kbqa.corrections.storing import Correction, Corrections
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.reading import Reading
+from kbqa.corrections.matching import pattern_for, slots_of, wording
+from kbqa.corrections.storing import Correction
 from kbqa.english.words import name_key
-from kbqa.linking.mentions import Mention
-from kbqa.linking.patterns import Span, pattern_of
-from kbqa.linking.reranking import top_candidates
+from kbqa.errors import KBQAError
+from kbqa.linking.question import Question
+from kbqa.query.json_form import to_json
+from kbqa.result import MAX_ANSWERS
+from kbqa.store.arrays import Ints, among
 from kbqa.store.index import Index
 
-_BEARERS_TRIED = 8
-_UNWEIGHTED = {"alias": -1.0, "prominence": 0.1}
-_NEGLIGIBLE_WORDS = ("the", "a", "an", "please")
-
-
-def wording(words: Sequence[str], span: Span | None) -> str:
-    return " ".join(word for word in pattern_of(words, span) if word not in _NEGLIGIBLE_WORDS)
+_CHAINS_TRIED = 5
 
 
 def same_label(one: str, other: str) -> bool:
@@ -40,7 +32,7 @@ def same_label(one: str, other: str) -> bool:
 
 
 class KnownAnswers:
-    """Answers given by their labels or ids, and how far a reading agrees with them."""
+    """Answers given by their labels or ids, and how far a set of nodes agrees with them."""
 
     def __init__(self, labels: Collection[str], index: Index) -> None:
         self._labels, self._index = list(dict.fromkeys(labels)), index
@@ -48,17 +40,25 @@ class KnownAnswers:
         self._nodes = np.array([node for nodes in bearers for node in nodes], np.int32)
         self._owners = np.repeat(np.arange(len(bearers)), list(map(len, bearers)))
 
-    def agreement(self, reading: Reading) -> tuple[float, float]:
-        """The share of these answers that it gives, and the share of its own that are these."""
-        ends = reading.outcome.levels[-1]
-        if len(self._labels) == 1 and (reading.outcome.label is not None or len(ends) == 1):
-            (only,), _ = answers_of(reading, self._index)
-            if same_label(self._labels[0], only.label):
-                return 1.0, 1.0
-        if reading.outcome.label is not None or not len(ends) or not self._labels:
+    def agreement(self, ends: Ints) -> tuple[float, float]:
+        """The share of these answers that the nodes give, and the reverse."""
+        is_single = len(self._labels) == len(ends) == 1
+        if is_single and same_label(self._labels[0], self._index.label(ends[0])):
+            return 1.0, 1.0
+        if not len(ends) or not self._labels:
             return 0.0, 0.0
         given = among(self._nodes, ends)
         return len(set(self._owners[given].tolist())) / len(self._labels), given.sum() / len(ends)
+
+    def are_given_by(self, reading: Reading) -> bool:
+        """One of a list's answers will do, where the list is of something named."""
+        answers = [] if reading.outcome.is_empty else reading.outcome.answers(MAX_ANSWERS)
+        if len(answers) > len(self._labels) and not reading.outline.is_named:
+            return False
+        return all(
+            any(label == answer.id or same_label(label, answer.label) for answer in answers)
+            for label in self._labels
+        )
 
     def _nodes_called(self, label: str) -> set[int]:
         index = self._index
@@ -69,73 +69,47 @@ class KnownAnswers:
         }
 
 
-def reading_for(
-    readings: Sequence[Reading], labels: Collection[str], index: Index
-) -> Reading | None:
-    """Of those that give every label, the shortest; the network's score decides among equals."""
-    known = KnownAnswers(labels, index)
-    fitting = [
-        reading
-        for reading in readings
-        for given, share in [known.agreement(reading)]
-        if given == 1 and (share == 1 or reading.anchor.kind != "type")
-    ]
-    # A reading that uses the question's names comes first.
-    return min(
-        fitting,
-        key=lambda r: (
-            -round(r.features.get("own_words", 0)),
-            not r.anchor.mention,
-            len(r.steps),
-            -r.score,
-        ),
-        default=None,
-    )
+def reading_giving(labels: Collection[str], text: str, pipeline: Pipeline) -> Reading | None:
+    """Of those that give every label: one that uses most of the question's names and numbers,
+    then one that gives nothing else, then the shortest."""
+    known = KnownAnswers(labels, pipeline.index)
+
+    def misfit(reading: Reading) -> tuple[int, bool, int]:
+        quoted = sum(end - start for start, end in slots_of(reading.query))
+        return -quoted, reading.outcome.total() > len(labels), len(reading.outline.path)
+
+    fitting = filter(known.are_given_by, _candidates(known, text, pipeline))
+    return min(fitting, key=misfit, default=None)
 
 
-def correction_for(reading: Reading, search: Proposer, answer: str) -> Correction:
-    question = search.question
-    path = [step._asdict() for step in path_of(reading.steps, search.layout.index)]
-    whole_type = reading.anchor.wording if reading.anchor.kind == "type" else ""
-    pattern = wording(question.words, reading.anchor.span)
-    return Correction(pattern, path, question.text, answer, whole_type, reading.operation)
+def _candidates(known: KnownAnswers, text: str, pipeline: Pipeline) -> Iterator[Reading]:
+    yield from (r for r in pipeline.analyse(text).readings if r.has_answer)
+    linked = pipeline.link(text)
+    chains = pipeline.search(linked, exhaustive=True).chains
+    chains = [chain for chain in chains if known.agreement(chain.levels[-1])[0] == 1]
+    chains.sort(key=lambda chain: (-round(chain.anchor.mention.score), len(chain.hops)))
+    yield from filter(None, (pipeline.reading_of(c, linked, 0) for c in chains[:_CHAINS_TRIED]))
+    yield from pipeline.far_readings(text)
 
 
-def taught_readings(
-    corrections: Corrections, mentions: Sequence[Mention], search: Proposer
-) -> list[Reading]:
-    taught = corrections.by_pattern()
-    if not taught:
-        return []
-    layout, question = search.layout, search.question
-    fitting = [mention for mention in mentions if wording(question.words, mention.span) in taught]
-    candidates = top_candidates(fitting, layout, _UNWEIGHTED, _BEARERS_TRIED)
-    readings = []
-    for anchor in (
-        *(candidates.anchor(row, layout) for row in range(len(candidates.nodes))),
-        *comparison_anchors(layout, question, search.cues),
-        *extreme_anchors(layout, question, search.cues),
-        *type_anchors(layout, search.named_types),
-    ):
-        correction = taught.get(wording(question.words, anchor.span))
-        if correction is None or (
-            anchor.kind == "type" and anchor.wording != correction.whole_type
-        ):
-            continue
-        known = layout.index.relation_ids
-        steps = [
-            Step(known.get(str(s["relation"]), -1), bool(s["inverse"])) for s in correction.path
-        ]
-        if any(step.relation < 0 for step in steps):
-            continue  # a column that the file no longer has
-        if anchor.relation >= 0 and steps[:1] != [Step(anchor.relation, True)]:
-            continue
-        if anchor.kind == "value" and not all(step.inverse for step in steps[:1]):
-            continue
-        route = start(layout, anchor)
-        for step in steps:
-            route = route.extended(step)
-        for reading in search.readings_of(route):
-            reading.taught, reading.operation = True, cast(Operation, correction.operation)
-            readings.append(reading)
-    return readings
+def teach(reading: Reading, question: Question, answer: str, pipeline: Pipeline) -> Correction:
+    """It is stored only if the question then comes back with this reading."""
+    outline = reading.outline
+    path = [step._asdict() for step in outline.path]
+    whole_type = "" if outline.is_named else outline.subject.label
+    details = path, question.text, answer, whole_type, outline.operation
+    if pipeline.teaches_queries:
+        correction = Correction(
+            pattern_for(reading.query, question), *details, to_json(reading.query)
+        )
+    else:
+        spans = filter(None, [question.span_at(*outline.subject.span)])
+        correction = Correction(wording(question.words, spans), *details)
+    again = pipeline.taught_only(correction).analyse(question.text).readings
+    if not again or again[0].outcome.content != reading.outcome.content:
+        raise KBQAError(
+            "That reading cannot be taught for this wording: a name in it is unknown, or fits "
+            "several things. Teach it with a question that names one thing in full."
+        )
+    pipeline.corrections.add(correction)
+    return correction

@@ -82,7 +82,7 @@ def describe(cells: Cells, owner: str, key: str, label: str, size: int, **known:
     repeats = count < 0.85 * len(cells.rows)
     unreadable = 0 if cells.numbers is None else int(np.isnan(cells.numbers)[cells.codes].sum())
     is_years = decimals == 0 and bounds and _YEARS[0] <= bounds[0] <= bounds[1] <= _YEARS[1]
-    described = {
+    described: dict[str, Any] = {
         "role": _role(label, cells.kind, bool(is_years), repeats),
         "many": holders < len(cells.rows),
         "unique": unique,

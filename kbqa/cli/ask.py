@@ -1,13 +1,13 @@
 """`kbqa ask`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kbqa.answering.fallbacks import load_fallbacks
-from kbqa.api import KBQA
+from kbqa.api import KBQA, load_fallbacks
 from kbqa.cli.common import (
     JsonOption,
     MinConfidenceOption,
@@ -21,18 +21,13 @@ from kbqa.cli.common import (
 from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.evaluate import RayOption
 from kbqa.cli.links import LinksOption
+from kbqa.cli.showing import show_csv, show_sql, show_words
 from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
 from kbqa.result import Result
 from kbqa.sources import ReadOptions
 from kbqa.sources.files import open_text
 from kbqa.store.source import KBSource
-
-_FACTS_SHOWN = 10
-_NOT_FACTS = {
-    "predicted": "PREDICTED: a model's guesses, not facts in the KB.",
-    "generated": "GENERATED: a language model wrote these. They are not facts in the KB.",
-}
 
 
 @with_kb
@@ -48,10 +43,15 @@ def ask(
     reading: Annotated[int | None, typer.Option(help="Answer with this other reading.")] = None,
     ray: RayOption = None,
     as_json: JsonOption = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")] = False,
+    as_sql: Annotated[bool, typer.Option("--sql", help="Print the query that ran.")] = False,
 ) -> None:
     """Answer a question. Declining is a normal result."""
     if file is not None and question is not None:
         raise KBQAError("There is both a question and --file. Give one of them.")
+    if as_json + as_csv + as_sql > 1:
+        raise KBQAError("Give only one of --json, --csv and --sql. The JSON holds rows and SQL.")
+    show = _show_json if as_json else show_csv if as_csv else show_sql if as_sql else show_words
     if question is not None:
         check_question(question)
     if ray is not None and (links or commonsense or commonsense_model):
@@ -62,9 +62,9 @@ def ask(
     fallbacks = load_fallbacks(links, commonsense_model or commonsense, progress)
     qa = open_qa(source, model, min_confidence, fallbacks)
     if question is not None:
-        _show(qa.ask(question, reading=reading), as_json)
+        show(qa.ask(question, reading=reading))
     elif file is None:
-        _prompt(qa, as_json)
+        _prompt(qa, show)
     else:
         from kbqa.evaluation.spreading import spread
 
@@ -74,9 +74,13 @@ def ask(
         for result in (
             progress.track(results, "Answering", len(lines)) if not sys.stdout.isatty() else results
         ):
-            if not as_json:
+            if show is show_words:
                 say(f"> {result.question}")
-            _show(result, as_json)
+            show(result)
+
+
+def _show_json(result: Result) -> None:
+    print_json(result.to_dict())
 
 
 def _ask_line(qa: KBQA, line: str) -> Result:
@@ -88,7 +92,7 @@ def _ask_line(qa: KBQA, line: str) -> Result:
     return qa.ask(line)
 
 
-def _prompt(qa: KBQA, as_json: bool) -> None:
+def _prompt(qa: KBQA, show: Callable[[Result], None]) -> None:
     interactive = sys.stdin.isatty()
     if interactive:
         say(f"Ask about {qa.name}. To leave, type quit.", error=True)
@@ -99,36 +103,4 @@ def _prompt(qa: KBQA, as_json: bool) -> None:
         if not line or line.strip().lower() in ("quit", "exit"):
             return
         if line.strip():
-            _show(_ask_line(qa, line.strip()), as_json)
-
-
-def _show(result: Result, as_json: bool) -> None:
-    if as_json:
-        print_json(result.to_dict())
-        return
-    if result.status != "answered":
-        say(f"No answer. {result.message}")
-        if result.suggestions:
-            lead = (
-                "Did you mean" if result.reason in ("unknown_name", "ambiguous") else "The KB holds"
-            )
-            say(f"  {lead}: {'; '.join(result.suggestions)}")
-    elif result.source != "kb":
-        say(f"{result.message}\n{_NOT_FACTS[result.source]}")
-        say("\n".join(f"  {a.score:>4.0%}  {a.label}?" for a in result.answers))
-        if result.source == "generated":
-            say(f"\n  Read as: {result.query}")
-        return
-    else:
-        say("\n".join(answer.label for answer in result.answers))
-        if result.truncated:
-            say(f"... the first {len(result.answers):,} of {result.total:,}")
-        say(f"\n  Read as: {result.query} (confidence {result.confidence:.2f})")
-        for fact in result.facts[:_FACTS_SHOWN]:
-            say(f"  Fact: {' | '.join(result.labels.get(part, part) for part in fact)}")
-        if len(result.facts) > _FACTS_SHOWN:
-            say("  ... and more facts, which --json lists")
-    for other in result.alternatives:
-        if other.confidence >= result.confidence / 5 and result.status in ("answered", "unsure"):
-            labels = ", ".join(answer.label for answer in other.answers) or "nothing recorded"
-            say(f"  Or --reading {other.number}: {other.query}: {labels}")
+            show(_ask_line(qa, line.strip()))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from kbqa.api import KBQA, load_matcher, open_source
 from kbqa.cli.common import (
     JsonOption,
     MinConfidenceOption,
@@ -18,6 +19,8 @@ from kbqa.cli.common import (
 )
 from kbqa.errors import KBQAError
 from kbqa.evaluation.answers import evaluate_questions, save_candidates
+from kbqa.evaluation.many_kbs import evaluate_collection
+from kbqa.evaluation.question_files import file_format, read_questions
 from kbqa.evaluation.relations import evaluate_pools
 from kbqa.evaluation.report import Evaluation
 from kbqa.folders import replacing
@@ -39,7 +42,7 @@ def evaluate(
     questions: Annotated[
         Path,
         typer.Argument(
-            help="A SimpleQuestions, MetaQA or questions.jsonl file; or the fetched valid or test."
+            help="A SimpleQuestions, MetaQA, Spider or .jsonl file; or the fetched valid or test."
         ),
     ],
     model: ModelOption = None,
@@ -61,7 +64,22 @@ def evaluate(
         questions = fetched_file(str(questions))
     if candidates is not None and save_to is not None:
         raise KBQAError("With --candidates the linker finds nothing to save. Leave one flag out.")
-    qa, progress = open_qa(source, model, min_confidence), TerminalProgress()
+    progress, read = TerminalProgress(), read_questions(questions)
+    if all(question.kb for question in read) and source.paths[0].is_dir() and not source.is_index:
+        if candidates or save_to or not (rerank and prominence):
+            raise KBQAError("The linker's options apply to one KB, and this file names several.")
+        matcher = load_matcher(model)
+
+        def open_kb(file: Path) -> KBQA:
+            return open_source(KBSource.of(file, source.options), matcher, min_confidence)
+
+        folder = source.paths[0]
+        evaluation = evaluate_collection(read, questions, folder, open_kb, ray, progress)
+        _finish(evaluation, predictions, as_json)
+        return
+    if file_format(questions) == "spider":
+        raise KBQAError(f"{questions.name} names its databases. Give --kb their `database` folder.")
+    qa = open_qa(source, model, min_confidence)
     evaluation = evaluate_questions(qa, questions, rerank, prominence, ray, progress, candidates)
     _finish(evaluation, predictions, as_json)
     if save_to is not None:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kbqa.answering.fallbacks import load_fallbacks
-from kbqa.api import load_matcher
+from kbqa.api import load_fallbacks, load_matcher
 from kbqa.cli.common import MinConfidenceOption, ModelOption, TerminalProgress, say, with_kb
 from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.links import LinksOption

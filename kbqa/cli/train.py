@@ -43,6 +43,7 @@ def train(
         str | None, typer.Option(help="A model to go on from, bundled, or none.")
     ] = None,
     encoder: Annotated[str | None, typer.Option(help="A BERT model's hub name or folder.")] = None,
+    parser: Annotated[bool, typer.Option(help="Tune the parser too, on .jsonl files.")] = True,
     epochs: int | None = None,
     seed: int | None = None,
     changes: ChangesOption = None,
@@ -70,13 +71,20 @@ def train(
 
     from kbqa.mhmn.training import run
     from kbqa.mhmn.training.data import TrainingFiles
+    from kbqa.tuning.run import train_with_parser
 
     progress = TerminalProgress()
     files = TrainingFiles(train, valid or (), relations, vectors, start)
     open_index = functools.cache(lambda: source.open(progress))
-    record = run.train(settings, files, open_index, out, resume, progress)
+    train_mhmn = functools.partial(run.train, settings, files, open_index, out, resume, progress)
+    if start is not None and parser:
+        record = train_with_parser(train_mhmn, train, open_index, start, out, progress)
+    else:
+        record = train_mhmn()
     if as_json:
         print_json(record, indent=2)
+    elif "history" not in record:
+        say(f"Wrote {out}. Use it with --model.")
     else:
         accuracy = record["history"][record["best_epoch"] - 1]["accuracy"]
         say(f"Wrote {out}. Validation accuracy: {accuracy:.4f}. Use it with --model.")

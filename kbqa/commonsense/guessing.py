@@ -3,7 +3,8 @@
 from functools import cache, lru_cache, partial
 from typing import Any
 
-from kbqa.answering.pipeline import Analysis, Pipeline
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.reading import Analysis
 from kbqa.commonsense.decoding import Tail
 from kbqa.commonsense.model import CommonsenseModel, part_for, queries_about, query_of
 from kbqa.commonsense.names import has_name
@@ -12,7 +13,7 @@ from kbqa.commonsense.questions import QuestionReader
 from kbqa.commonsense.relations import relation_named
 from kbqa.english.lexicon import FUNCTION_WORDS, stem
 from kbqa.progress import Progress
-from kbqa.result import MAX_GUESSES, Answer, PathStep, Result, Subject
+from kbqa.result import MAX_GUESSES, Answer, PathStep, Result, Subject, guess_table
 from kbqa.store.source import PathLike
 
 TAILS_IN_OVERVIEW = 5
@@ -45,7 +46,7 @@ class CommonsenseGuesser:
         )
         if result.status == "answered" or number is not None or is_about_the_kb:
             return result
-        question = analysis.search.question
+        question = pipeline.link(analysis.linked.question.text).question
         match = self._reader_for(pipeline.matcher).read(question)
         if match is None or match.confidence < threshold:
             return result
@@ -56,17 +57,19 @@ class CommonsenseGuesser:
         query = query_of(self._model, (head, relation.name))
         if not (tails := self._tails((query,), MAX_GUESSES)[0]):
             return result
+        answers = [Answer(tail, tail, score=score) for tail, score in tails]
         return Result(
             result.question,
             "answered",
             round(match.confidence * tails[0].score, 4),
-            answers=[Answer(tail, tail, score=score) for tail, score in tails],
+            answers=answers,
             total=len(tails),
             subject=Subject(query.head, head, question.characters(match.span)),
             path=[PathStep(relation.name, False)],
             query=f"{query.head} | {relation.title} | ?",
             message="The KB has no answer to this.",
             source="generated",
+            **guess_table(relation.title, answers)._asdict(),
         )
 
     def about(self, head: str) -> dict[str, Any]:

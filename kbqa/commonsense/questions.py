@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Indel
 
-from kbqa.answering.confidence import sigmoid
 from kbqa.commonsense.frames import head_spans, is_thing, plain
 from kbqa.commonsense.relations import Relation
+from kbqa.decision.checker import sigmoid
 from kbqa.folders import resource
 from kbqa.linking.patterns import Pattern, Span, pattern_of, written_pattern
 from kbqa.linking.question import Question

@@ -6,16 +6,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
+from kbqa.query.json_form import query_from_json
 
-CORRECTIONS_VERSION = 1
+CORRECTIONS_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Correction:
-    """Questions worded as `pattern` follow `path` from whatever stands at its `<e>`."""
+    """Questions worded as `pattern` are read as the query `tree`, with the names and numbers that
+    stand at each `<e>`. Without a tree, they follow `path` from what stands at the one `<e>`."""
 
     pattern: str
     path: list[dict[str, str | bool]]  # as in a result
@@ -23,6 +26,7 @@ class Correction:
     answer: str
     whole_type: str = ""  # where the path starts, if the pattern has no `<e>`
     operation: str = "list"
+    tree: dict[str, Any] | None = None
 
 
 class Corrections:
@@ -92,6 +96,9 @@ def _read(path: Path) -> dict[str, Correction]:
         corrections = [Correction(**entry) for entry in content["corrections"]]
         if not all(step.keys() == {"relation", "inverse"} for c in corrections for step in c.path):
             raise ValueError("a step needs a relation and inverse")
+        for correction in corrections:
+            if correction.tree is not None:
+                query_from_json(correction.tree)
         return {correction.pattern: correction for correction in corrections}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise KBQAError(

@@ -180,7 +180,8 @@ class Expressions(ABC):
             case tree.Text(texts) if is_equality:
                 marks = ", ".join(f"lower({self._parameters.mark(text)})" for text in texts)
                 is_cell = isinstance(left, Path | tree.Cell)
-                return f"lower({self.text(left) or value if is_cell else value + '::TEXT'}) {within} ({marks})"
+                text = (self.text(left) or value) if is_cell else f"{value}::TEXT"
+                return f"lower({text}) {within} ({marks})"
             case tree.Period(start, end):
                 first, after = (self._moment(moment, left) for moment in (start, end))
                 during = f"({value} >= {first} AND {value} < {after})"

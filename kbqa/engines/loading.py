@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kbqa.catalog.building import Contents
-from kbqa.catalog.schema import ANYTHING, Relation, Type
 from kbqa.catalog.cells import Cells
+from kbqa.catalog.schema import ANYTHING, Relation, Type
 from kbqa.store.arrays import Ints
 from kbqa.store.index import Index
 

@@ -3,11 +3,10 @@
 import datetime
 import math
 from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any
 
 from kbqa.engines.tables import Fetched
-
-Cell: TypeAlias = str | int | float | None
+from kbqa.result import Cell
 
 
 def plain(value: Any) -> Cell:

@@ -22,6 +22,7 @@ from kbqa.folders import cache_folder, replacing
 from kbqa.formats import FolderFormat
 from kbqa.query.columns import Column, columns_of
 from kbqa.query.tree import Query
+from kbqa.result import MAX_ROWS
 from kbqa.store.index import Index
 from kbqa.store.source import digest
 
@@ -30,7 +31,6 @@ _TABLES_VERSION = 1
 _FORMAT = FolderFormat("tables", 1, "kbqa ask")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _FEW_FACTS = 500_000  # for these, a second thread costs more than it saves
-MAX_ROWS = 1000
 
 
 class QueryError(KBQAError):
@@ -57,10 +57,11 @@ class Tables:
     @cached_property
     def catalog(self) -> Catalog:
         manifest = _FORMAT.read_manifest(self._folder)
-        relations = [
-            Relation(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+        stored: list[dict[str, Any]] = [
+            {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
             for fields in manifest["relations"]
         ]
+        relations = [Relation(**fields) for fields in stored]
         types = [Type(**fields) for fields in manifest["types"]]
         return Catalog(types, relations, np.asarray(np.load(self._folder / "types.npy", "r")))
 

@@ -11,9 +11,9 @@ from kbqa.errors import KBQAError
 from kbqa.evaluation.locating import locate_mention
 from kbqa.evaluation.question_files import Question, numbered_lines
 from kbqa.folders import replacing
-from kbqa.linking import question as linking
+from kbqa.linking.linked import TOP_K
 from kbqa.linking.mentions import Candidate
-from kbqa.linking.reranking import TOP_K, top_candidates
+from kbqa.linking.reranking import top_candidates
 from kbqa.sources.graphs.freebase import freebase_id
 from kbqa.store.index import Index
 
@@ -55,9 +55,9 @@ def read_candidates(
 
 def linked_candidates(pipeline: Pipeline, text: str) -> list[Candidate]:
     """The linker's own, less the preference for prominent entities, which a replay adds again."""
-    question = linking.Question(text, pipeline.matcher.tags, pipeline.layout.words)
-    found = top_candidates(pipeline.mentions(question), pipeline.layout, pipeline.weights, TOP_K)
-    scores = found.linked - pipeline.weights["prominence"] * found.prominence
+    linked = pipeline.link(text)
+    question, found = linked.question, top_candidates(linked.mentions, pipeline.layout, TOP_K)
+    scores = found.linked - pipeline.layout.style.weights["prominence"] * found.prominence
     best = scores.max(initial=-math.inf)
     return [
         Candidate(

@@ -2,23 +2,37 @@
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from kbqa.errors import KBQAError
+from kbqa.query.gold import Gold, gold_from_sql
 from kbqa.sources.files import open_text
 from kbqa.sources.graphs.freebase import freebase_id
 from kbqa.sources.options import ReadOptions
 
-Format = Literal["simplequestions", "wikidata", "pools", "metaqa", "jsonl"]
+Format = Literal["simplequestions", "wikidata", "pools", "metaqa", "jsonl", "spider"]
 _SHAPES: dict[Format, tuple[re.Pattern[str], str]] = {
     "jsonl": (re.compile(r"\s*\{"), 'an object such as {"question": "...", "answers": ["..."]}'),
+    "spider": (
+        re.compile(r"\[\s*(\{|$)"),
+        'a list of objects with "db_id", "question" and "query"',
+    ),
     "wikidata": (re.compile(r"Q\d+\t[PR]\d+\t[^\t]+\t"), "a Wikidata fact and a question"),
     "pools": (re.compile(r"[\d ]+\t[^\t]*\t[^\t]+$"), "gold ids, pool ids and a pattern"),
     "simplequestions": (re.compile(r"([^\t]+\t){3}[^\t]"), "subject, relation, object, question"),
     "metaqa": (re.compile(r"[^\t]+\t[^\t]+$"), "a question, a tab and its answers"),
+}
+_SQL_KINDS = {  # the first that fits
+    "nested": r"\bselect\b.*\bselect\b",
+    "top-group": r"\bgroup\s+by\b.*\blimit\b",
+    "group": r"\bgroup\s+by\b",
+    "extreme": r"\blimit\b",
+    "count": r"\bcount\s*\(",
+    "aggregate": r"\b(sum|avg|min|max)\s*\(",
+    "sorted": r"\border\s+by\b",
 }
 
 
@@ -29,6 +43,9 @@ class Question:
     relation: str = ""
     answers: tuple[str, ...] = ()  # where only the answers are
     kind: str = ""
+    rows: Gold | None = None  # where a table is asked for
+    sql: str = ""
+    kb: str = ""  # the name of its own table or database
 
 
 @dataclass(frozen=True)
@@ -45,7 +62,7 @@ def file_format(path: Path) -> Format:
                 return name
         raise KBQAError(
             f"{path.name}, line {number}: not a question of a known format. "
-            "Give a SimpleQuestions, MetaQA or questions.jsonl file."
+            "Give a SimpleQuestions, MetaQA, Spider or questions.jsonl file."
         )
     raise KBQAError(f"{path.name} is empty. Give a file with one question a line.")
 
@@ -59,6 +76,8 @@ def read_questions(path: Path) -> list[Question]:
     kind = file_format(path)
     if kind == "pools":
         raise KBQAError(f"{path.name} holds relation pools. Use `kbqa evaluate-relations`.")
+    if kind == "spider":
+        return _spider_questions(path)
     questions = []
     for number, line in _checked_lines(path, kind):
         fields = line.split("\t")
@@ -104,11 +123,38 @@ def _checked_lines(path: Path, kind: Format) -> Iterator[tuple[int, str]]:
 def _json_question(line: str, place: str) -> Question:
     try:
         record = json.loads(line)
-        text, answers = record["question"], record["answers"]
+        text, rows, sql = record["question"], record.get("rows"), record.get("sql", "")
+        answers = record["answers"] if rows is None and not sql else record.get("answers", [])
+        if not isinstance(sql, str) or not all(isinstance(row, list) for row in rows or ()):
+            raise TypeError
+        gold = None if rows is None else Gold.of(rows)
         answers = answers if isinstance(answers, list) else [answers]
         if not isinstance(text, str) or not all(isinstance(a, str | int | float) for a in answers):
             raise TypeError
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise KBQAError(f"{place}: expected {_SHAPES['jsonl'][1]}. Correct the line.") from error
     labels = (("no", "yes")[a] if isinstance(a, bool) else str(a) for a in answers)
-    return Question(text, answers=tuple(labels), kind=str(record.get("kind", "")))
+    kind, table = str(record.get("kind", "")), str(record.get("table", ""))
+    return Question(text, answers=tuple(labels), kind=kind, rows=gold, sql=sql, kb=table)
+
+
+def _spider_questions(path: Path) -> list[Question]:
+    try:
+        with open_text(path, ReadOptions()) as lines:
+            items = [(i["question"], i["query"], i["db_id"]) for i in json.loads("".join(lines))]
+        if not items or not all(isinstance(part, str) for item in items for part in item):
+            raise TypeError
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise KBQAError(f"{path.name}: expected {_SHAPES['spider'][1]}. Correct it.") from error
+    return [Question(text, kind=_kind_of(sql), sql=sql, kb=name) for text, sql, name in items]
+
+
+def _kind_of(sql: str) -> str:
+    bare = re.sub(r"'[^']*'|\"[^\"]*\"", "", sql)
+    return next((k for k, sign in _SQL_KINDS.items() if re.search(sign, bare, re.I | re.S)), "list")
+
+
+def with_gold_rows(
+    questions: Sequence[Question], database: Callable[[Question], Path]
+) -> list[Question]:
+    return [replace(q, rows=gold_from_sql(database(q), q.sql)) if q.sql else q for q in questions]

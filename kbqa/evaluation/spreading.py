@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kbqa.answering.opening import open_pipeline
 from kbqa.answering.pipeline import Pipeline
 from kbqa.api import KBQA, load_matcher, pipeline_of
 from kbqa.corrections.storing import Correction, Corrections
@@ -43,7 +44,7 @@ class _Recipe:
 
 @lru_cache(maxsize=1)
 def _opened(recipe: _Recipe) -> Pipeline:
-    pipeline = Pipeline(Index(recipe.index), load_matcher(recipe.model), Corrections())
+    pipeline = open_pipeline(Index(recipe.index), load_matcher(recipe.model), Corrections())
     return pipeline.ablated(recipe.reranks, recipe.prominence)
 
 
@@ -53,11 +54,7 @@ def _run_chunk(
     taught: list[Correction],
     items: Sequence[Item],
 ) -> list[Output]:
-    pipeline = _opened(recipe)
-    pipeline.corrections = Corrections()
-    for correction in taught:
-        pipeline.corrections.add(correction)
-    qa = KBQA(pipeline, "", recipe.min_confidence)
+    qa = KBQA(_opened(recipe).taught_only(*taught), "", recipe.min_confidence)
     return [job(qa, item) for item in items]
 
 
@@ -77,7 +74,7 @@ def _on_ray(
         pipeline.index.manifest["built"],
         None if model.is_bundled else model.path.resolve(),
         pipeline.reranks,
-        pipeline.weights["prominence"] != 0,
+        pipeline.layout.style.weights["prominence"] != 0,
         qa.min_confidence,
     )
     is_own_connection = not ray.is_initialized()

@@ -1,6 +1,6 @@
 """A question with the names, values and numbers found in it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from kbqa.linking.linker import NameLinker
 from kbqa.linking.mentions import Linker, Mention
 from kbqa.linking.patterns import Span
 from kbqa.linking.question import Question
+from kbqa.linking.style import Style
 from kbqa.mhmn.matcher import Matcher
 from kbqa.query.tree import Step
 from kbqa.store.index import Index
@@ -31,34 +32,26 @@ class Linked:
 
 
 class Linking:
-    """The first stage. Freebase's schema spans most of English, so its words are no evidence:
-    `labels` are the headers and types of any other KB."""
+    """The first stage: from a question's text to what it names."""
 
-    def __init__(
-        self,
-        index: Index,
-        matcher: Matcher,
-        weights: Mapping[str, float],
-        labels: list[str],
-        own_linker: Linker | None = None,
-    ) -> None:
+    def __init__(self, index: Index, matcher: Matcher, style: Style) -> None:
+        labels = _labels(index) if style.reads_schema else []
         self._date_order, self._tagger = index.manifest["date_order"], matcher.tags
         self.words = HeaderWords(labels, matcher.vocabulary.knows, index.names.words.__contains__)
-        self.names = NameLinker(index, weights, self.words.stems, matcher.vocabulary.knows)
-        self._own_linker = own_linker
+        self.names = NameLinker(index, style, self.words.stems, matcher.vocabulary.knows)
 
-    def link(self, text: str) -> Linked:
+    def link(self, text: str, own_linker: Linker | None = None) -> Linked:
         question = Question(text, self._tagger, self.words)
-        if self._own_linker is None:
+        if own_linker is None:
             mentions = self.names.mentions(question)
         else:
-            mentions = self.names.given(question, self._own_linker.link(text, TOP_K))
+            mentions = self.names.given(question, own_linker.link(text, TOP_K))
         found = find_quantities(text, self._date_order)
         quantities = [(span, q) for q in found if (span := question.span_at(q.start, q.end))]
         return Linked(question, tuple(mentions), tuple(quantities))
 
 
-def labels_of(index: Index) -> list[str]:
+def _labels(index: Index) -> list[str]:
     tables = [source["details"] for source in index.manifest["sources"]]
     names = [header for details in tables for header in details.get("name_columns", ())]
     return [*(relation.label for relation in index.relations), *index.types, *names]

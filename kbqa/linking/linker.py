@@ -10,11 +10,10 @@ from kbqa.errors import KBQAError
 from kbqa.linking.mentions import Candidate, Mention, overlap
 from kbqa.linking.name_search import Match, exact_matches, loose_matches
 from kbqa.linking.question import Question
+from kbqa.linking.style import Style
 from kbqa.store.index import Index
 
 _MOST_MENTIONS = 24
-_MOST_SPANS = 6
-_MOST_SPANS_IN_FREEBASE = 4  # each costs a pass of the encoder, and later ones hardly ever win
 _GIVEN_SCALE = 4.0
 
 
@@ -28,15 +27,15 @@ class NameLinker:
     def __init__(
         self,
         index: Index,
-        weights: Mapping[str, float],
+        style: Style,
         schema_stems: Container[str],
         is_english: Callable[[str], bool],
     ) -> None:
-        self._index, self._weights = index, weights
+        self._index, self._style, self._weights = index, style, style.weights
         self._schema_stems, self._is_english = schema_stems, is_english
         # Among a thousand names a match is no accident; among millions, any phrase is a name.
         size = math.log10(max(len(index.names), 1))
-        self._rarity = 0.0 if index.is_freebase else min(1.0, max(0.2, (5.2 - size) / 2))
+        self._rarity = 0.0 if style.names_everything else min(1.0, max(0.2, (5.2 - size) / 2))
 
     def mentions(self, question: Question) -> list[Mention]:
         """Every mention found, best first."""
@@ -49,7 +48,7 @@ class NameLinker:
             if end - start > 1 and not any(tag > 0 for tag in self._beside(question, start, end))
             for position in range(start, end)
         }
-        if self._index.is_freebase:
+        if self._style.names_everything:
             settled |= {
                 start
                 for (start, end), _ in matches
@@ -95,12 +94,11 @@ class NameLinker:
                 )
         return sorted(mentions, key=lambda mention: -mention.score)
 
-    def worth_reading(self, mentions: list[Mention]) -> list[Mention]:
+    def worth_reading(self, mentions: Iterable[Mention]) -> list[Mention]:
         """The mentions, best first, that could still win once relations are scored."""
         kept: list[Mention] = []
         # Freebase questions seldom name two things, while most of their phrases are names.
-        alone_above = self._weights["least_filter"] if self._index.is_freebase else 0
-        most_spans = _MOST_SPANS_IN_FREEBASE if self._index.is_freebase else _MOST_SPANS
+        alone_above = self._weights["least_filter"] if self._style.names_everything else 0
         for mention in mentions:
             rivals = [
                 m.score
@@ -110,7 +108,7 @@ class NameLinker:
             spans = {m.span for m in kept} | {mention.span}
             if (
                 mention.score > max(rivals, default=-math.inf) - self._weights["mention_margin"]
-                and len(spans) <= most_spans
+                and len(spans) <= self._style.most_spans
             ):
                 kept.append(mention)
         return kept

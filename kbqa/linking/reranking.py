@@ -1,25 +1,36 @@
 """Entity re-ranking: the relations that a candidate has tell it from its namesakes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kbqa.answering.layout import Layout
-from kbqa.answering.reading import Anchor
+from kbqa.linking.layout import Layout
+from kbqa.linking.linked import TOP_K
 from kbqa.linking.mentions import Mention, overlap
 from kbqa.linking.patterns import Span
 from kbqa.mhmn.matcher import EncodedPattern
 from kbqa.store.arrays import Floats, Ints, distinct, row_positions
+from kbqa.store.index import Index
 
-TOP_K = 400  # candidates that are re-ranked
 _KEPT_RELATIONS = 40  # the paper's h
 _GOING_ON = 6  # the paper's K'
-_PER_SPAN = 3
 _BEARERS_SCANNED = 20_000
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    """Where a path starts: one entity, or every spelling of one value."""
+
+    mention: Mention
+    nodes: Ints
+    is_value: bool
+    is_alias: bool
+    prominence: float
+    score: float
+
+
+@dataclass(frozen=True)
 class Candidates:
     """The linker's top K in its own order, as parallel arrays."""
 
@@ -31,27 +42,20 @@ class Candidates:
     linked: Floats
     reranked: Floats
 
-    def anchor(self, row: int, layout: Layout) -> Anchor:
-        mention, node = self.mentions[self.owners[row]], self.nodes[row : row + 1]
-        features = mention.features | {
-            "alias": float(self.is_alias[row]),
-            "prominence": float(self.prominence[row]),
-            "names": 1.0,
-        }
-        explains = frozenset(range(*mention.span))
-        if not layout.index.is_value[node[0]]:
-            return Anchor("entity", mention.span, node, explains, features, mention)
-        spellings = np.sort(mention.nodes[layout.index.is_value[mention.nodes]])
-        return Anchor("value", mention.span, spellings, explains, features, mention)
+    def anchor(self, row: int, index: Index) -> Anchor:
+        mention, nodes = self.mentions[self.owners[row]], self.nodes[row : row + 1]
+        if is_value := bool(index.is_value[nodes[0]]):
+            nodes = np.sort(mention.nodes[index.is_value[mention.nodes]])
+        details = bool(self.is_alias[row]), float(self.prominence[row]), float(self.linked[row])
+        return Anchor(mention, nodes, is_value, *details)
 
     def only(self, rows: np.ndarray) -> "Candidates":
         arrays = self.owners, self.nodes, self.is_alias, self.prominence, self.linked, self.reranked
         return Candidates(self.mentions, *(array[rows] for array in arrays))
 
 
-def top_candidates(
-    mentions: Sequence[Mention], layout: Layout, weights: Mapping[str, float], limit: int = TOP_K
-) -> Candidates:
+def top_candidates(mentions: Sequence[Mention], layout: Layout, limit: int = TOP_K) -> Candidates:
+    weights = layout.style.weights
     rows = [_bearers_tried(mention, layout, limit) for mention in mentions]
     sizes = list(map(len, rows))
     owners = np.repeat(np.arange(len(mentions)), sizes)
@@ -81,14 +85,13 @@ def _bearers_tried(mention: Mention, layout: Layout, limit: int) -> Ints:
 def rerank(
     candidates: Candidates,
     layout: Layout,
-    encoded: Callable[[Span | None], EncodedPattern],
-    weights: Mapping[str, float],
+    encoded: Callable[[Span], EncodedPattern],
 ) -> Candidates:
     """rerank(e) = linker(e) + b * best kept relation of e + c * type_match(e).
 
     Each span costs a pass of the encoder, so one that is out of `reach` of the lead is left out.
     """
-    index, count = layout.index, len(candidates.nodes)
+    index, count, weights = layout.index, len(candidates.nodes), layout.style.weights
     best, type_match = np.full(count, -np.inf), np.full(count, -np.inf)
     every_score: list[float] = []
     spans = [mention.span for mention in candidates.mentions]
@@ -103,7 +106,7 @@ def rerank(
             continue
         is_read[rows] = True
         read.append(span)
-        for inverse in (False,) if index.is_freebase else (False, True):
+        for inverse in layout.style.directions:
             edges = index.sides[inverse]
             nodes = candidates.nodes[rows]
             held = edges.relations[row_positions(edges.groups, nodes)[0]]
@@ -142,11 +145,10 @@ def going_on(candidates: Candidates, layout: Layout) -> list[Anchor]:
     for row in np.argsort(-candidates.reranked, kind="stable").tolist():
         mention = candidates.mentions[candidates.owners[row]]
         count = counts.get(mention.span, 0)
-        least = _PER_SPAN if not layout.index.is_freebase else 1
-        if (len(anchors) < _GOING_ON or count < least) and not (
+        if (len(anchors) < _GOING_ON or count < layout.style.anchors_per_span) and not (
             mention in valued and layout.index.is_value[candidates.nodes[row]]
         ):
-            anchors.append(candidates.anchor(row, layout))
+            anchors.append(candidates.anchor(row, layout.index))
             counts[mention.span] = count + 1
-            valued |= {mention} if anchors[-1].kind == "value" else set()
+            valued |= {mention} if anchors[-1].is_value else set()
     return anchors

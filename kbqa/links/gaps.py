@@ -2,17 +2,17 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from kbqa.answering.deciding import decide, pick
-from kbqa.answering.layout import sample
-from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.ranking import ranked
-from kbqa.answering.reading import Reading, Step
-from kbqa.answering.routes import start
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.reading import Analysis
+from kbqa.decision.lookups import lookup_confidence
+from kbqa.engines.lookup import Hop
 from kbqa.result import Result
-from kbqa.store.arrays import Ints, row_positions
+from kbqa.store.arrays import Ints, row_positions, sample
 from kbqa.store.index import Index
 
 _MISSING = ("not_recorded", "no_match")
@@ -22,22 +22,32 @@ _LEAST_SHARE = 0.02  # of a node's peers that must have a relation
 _MOST_STEPS = 40
 
 
+class Gap(NamedTuple):
+    declined: Result
+    label: str  # of the subject
+    hop: Hop
+
+
 def gap_in(
     result: Result, analysis: Analysis, pipeline: Pipeline, threshold: float, number: int | None
-) -> tuple[Result, Reading] | None:
-    """The decline and the reading, if one named thing lacks the one relation that was asked."""
+) -> Gap | None:
+    """There is one if a named thing lacks the one relation that was asked."""
+    index = pipeline.index
     if result.reason in _UNREAD and number is None:
         analysis = _widened(analysis, pipeline)
         # A client could not ask for this analysis's alternatives by their numbers.
-        result = replace(decide(analysis, pipeline, threshold), alternatives=[])
+        result = replace(decide(analysis, index, threshold), alternatives=[])
     if result.reason not in _MISSING or (number is None and result.confidence < threshold):
         return None
-    reading = pick(analysis, number or 0)
-    is_one_fact = reading.anchor.mention and len(reading.steps) == 1 and not reading.filters
-    asks_for_it = reading.operation not in ("count", "verify")
-    if is_one_fact and asks_for_it and not len(reading.outcome.levels[-1]):
-        return result, reading
-    return None
+    outline = pick(analysis, number or 0).outline
+    if (
+        not outline.is_chain
+        or len(outline.path) != 1
+        or outline.path[0].relation not in index.relation_ids
+    ):
+        return None
+    key, inverse = outline.path[0]
+    return Gap(result, outline.subject.label, Hop(index.relation_ids[key], inverse))
 
 
 def ends_of(index: Index, relation: int, inverse: bool) -> Ints:
@@ -48,36 +58,32 @@ def ends_of(index: Index, relation: int, inverse: bool) -> Ints:
 
 def _widened(analysis: Analysis, pipeline: Pipeline) -> Analysis:
     """Answering tries few of the relations that a subject lacks, and in Freebase none."""
-    search, best = analysis.search, analysis.readings[0]
-    if best.anchor.mention is None:
+    search = analysis.search or pipeline.search(pipeline.link(analysis.linked.question.text))
+    if not search.chains:
         return analysis
-    origin = start(search.layout, best.anchor)
-    tried = {
-        r.steps[0][:2] for r in analysis.readings if r.anchor is best.anchor and len(r.steps) == 1
-    }
-    added = [
-        reading
-        for step in _lacking(pipeline.index, best.anchor.nodes)
-        if step[:2] not in tried
-        for reading in search.readings_of(origin.extended(step))
-    ]
-    readings = ranked([*analysis.readings, *added], search, pipeline.weights)
-    return replace(analysis, readings=readings)
+    anchor, directions = search.chains[0].anchor, pipeline.layout.style.directions
+    lacking = [hop for hop in _lacking(pipeline.index, anchor.nodes) if hop.inverse in directions]
+    chains = [*search.along(anchor, [[hop] for hop in lacking]), *search.chains]
+    chains.sort(key=lambda chain: -chain.score)
+    if len(chains[0].levels[-1]):
+        return analysis
+    reading = pipeline.reading_of(
+        chains[0], search.linked, lookup_confidence(chains, search.linked)
+    )
+    return replace(analysis, readings=(reading,)) if reading else analysis
 
 
-def _lacking(index: Index, nodes: Ints) -> list[Step]:
+def _lacking(index: Index, nodes: Ints) -> list[Hop]:
     """The steps that these nodes lack and their peers have. Peers share a rare relation."""
-    own = [
-        Step(r, inverse) for inverse in (False, True) for r in index.relations_of(nodes, inverse)
-    ]
+    own = [Hop(r, inverse) for inverse in (False, True) for r in index.relations_of(nodes, inverse)]
     own.sort(key=lambda step: index.relations[step.relation].facts)
-    shares: Counter[Step] = Counter()
+    shares: Counter[Hop] = Counter()
     for shared in own[:_TELLING_RELATIONS]:
         peers = ends_of(index, shared.relation, not shared.inverse)
         for inverse in (False, True):
             edges = index.sides[inverse]
             held = edges.relations[row_positions(edges.groups, peers)[0]]
             for relation, count in zip(*np.unique(held, return_counts=True), strict=True):
-                shares[Step(int(relation), inverse)] += count / len(peers)
+                shares[Hop(int(relation), inverse)] += count / len(peers)
     usual = (step for step, share in shares.most_common() if share >= _LEAST_SHARE)
     return [step for step in usual if step not in own][:_MOST_STEPS]

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from kbqa.answering.layout import among
-from kbqa.answering.pipeline import Analysis, Pipeline
-from kbqa.answering.reading import Reading, Step
+from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.reading import Analysis
+from kbqa.engines.lookup import Hop, relation_words
 from kbqa.english.words import name_key
 from kbqa.links.dataset import relation_phrase
-from kbqa.links.gaps import ends_of, gap_in
+from kbqa.links.gaps import Gap, ends_of, gap_in
 from kbqa.links.model import LinkModel
 from kbqa.links.phrases import mention_key
-from kbqa.result import MAX_GUESSES, Answer, Result
+from kbqa.result import MAX_GUESSES, Answer, Result, guess_table
+from kbqa.store.arrays import among
 from kbqa.store.index import Index
 from kbqa.store.source import PathLike
 
@@ -34,9 +35,9 @@ class LinkGuesser:
     ) -> Result:
         """Any other result, and so any stored answer, is given back as it is."""
         gap = gap_in(result, analysis, pipeline, threshold, number)
-        if gap is None or not (answers := self._answers(gap[1], pipeline)):
+        if gap is None or not (answers := self._answers(gap, pipeline)):
             return result
-        declined = gap[0]
+        declined, relation = gap.declined, pipeline.index.relations[gap.hop.relation]
         return replace(
             declined,
             status="answered",
@@ -46,11 +47,11 @@ class LinkGuesser:
             total=len(answers),
             reason=None,
             suggestions=[],
+            **guess_table(relation_words(relation), answers)._asdict(),
         )
 
-    def _answers(self, reading: Reading, pipeline: Pipeline) -> list[Answer]:
-        index, (step,) = pipeline.index, reading.steps
-        label = index.label(reading.anchor.nodes[0])
+    def _answers(self, gap: Gap, pipeline: Pipeline) -> list[Answer]:
+        index, step, label = pipeline.index, gap.hop, gap.label
         if not label.strip():
             return []
         relation = relation_phrase(index.relations[step.relation])
@@ -84,7 +85,7 @@ def _bearers(index: Index, label: str) -> list[int]:
 class _Fitting:
     """Which nodes a step could lead to. A salary is no manager, however it scores."""
 
-    def __init__(self, index: Index, step: Step, is_tabular: bool) -> None:
+    def __init__(self, index: Index, step: Hop, is_tabular: bool) -> None:
         self._index, self._step = index, step
         relation = index.relations[step.relation]
         self._kinds = set(map(self._kind, ends_of(index, step.relation, step.inverse).tolist()))

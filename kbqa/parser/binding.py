@@ -292,9 +292,8 @@ class Binder:
             if relation and relation.step in holding.held_by:
                 return 2 if holding.type or not relation.target else 1 + (not relation.reversible)
             if not kind:
-                return 2 * (
-                    bool(relation and relation.role == "name") and holding.type == relation.owner
-                )  # type: ignore[union-attr]
+                is_name = relation and relation.role == "name" and holding.type == relation.owner
+                return 2 * bool(is_name)
             is_graph = not self._catalog.types[kind].is_table
             if holding.type == kind:
                 return 2

@@ -65,7 +65,7 @@ NODE_TRAITS = WORD_TRAITS + ITEM_TRAITS + _ACROSS
 class Limits:
     relations: int = 56
     types: int = 20
-    categories: int = 12
+    categories: int = 18
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Scenes:
     def of(
         self,
         linked: Linked,
-        limits: Limits = Limits(),  # noqa: B008
+        limits: Limits = Limits(),
         needed: Collection[Item] = (),
         hidden: Collection[Step] = (),
     ) -> Scene:
@@ -274,7 +274,11 @@ class Scenes:
         own += [relation.many, relation.unique, relation.repeats, relation.reversible]
         own += [relation.key == kind.name_key, relation.has_own_text and bool(relation.target)]
         is_short = len(self._labels[number]) <= 2 and not self._labels[number].isdigit()
-        own += [sort == 2 and is_short, sort == 2 and len(relation.samples) <= 3]
+        if sort == 2:
+            own += [is_short, len(relation.samples) <= 3]
+        else:  # which way it runs: "owned by", "parent of"
+            last = identifier_words(relation.label).rpartition(" ")[2]
+            own += [last == "by", last == "of"]
         return [*own, not relation.samples]
 
     def _tokens(self, question: Question) -> tuple[Ints, Ints]:

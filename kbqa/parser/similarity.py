@@ -16,6 +16,7 @@ from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.store.arrays import Floats
 
 _LONGEST_NAME = 8
+_VOWELS = frozenset("aeiou")
 
 
 class Resemblance(NamedTuple):
@@ -37,6 +38,17 @@ def word_vectors(model: ModelFolder) -> Callable[[str], Floats]:
     return vector
 
 
+@lru_cache(maxsize=100_000)
+def _shortens(short: str, word: str) -> bool:
+    """As "amt" does "amount", and "apps" does "applications"."""
+    if not 2 <= len(short) <= min(5, len(word) - 2) or short[0] != word[0]:
+        return False
+    if len(short) > 3 and short[-1] == "s" and word.startswith(short[:-1]):
+        return True
+    letters = iter(word)
+    return _VOWELS.isdisjoint(short[1:]) and all(letter in letters for letter in short)
+
+
 class Names:
     """Names that are compared with many questions."""
 
@@ -46,8 +58,15 @@ class Names:
         self._words = sorted({word for words in spelled for word in words})
         numbers = {word: number for number, word in enumerate(self._words)}
         self._stems = np.array([stem(word) for word in self._words])
+        self._by_letter: dict[str, list[int]] = {}
+        for word, number in numbers.items():
+            self._by_letter.setdefault(word[0], []).append(number)
         self._vectors = np.array([vector(word) for word in self._words])
         self._lengths = np.array([len(words) for words in spelled])
+        self._initials = [
+            {"".join(word[0] for word in words[:end]) for end in range(2, len(words) + 1)}
+            for words in spelled
+        ]
         width = self._lengths.max()
         self._table = np.zeros((len(names), width), np.int32)
         self._telling = np.zeros((len(names), width), np.float32)
@@ -78,12 +97,17 @@ class Names:
         shorter = np.minimum.outer(list(map(len, words)), list(map(len, self._words)))
         near |= (common >= 5) | ((common == shorter) & (shorter >= 3))
         near |= np.array([[len(w) > 3 and w in own for own in self._words] for w in words])
+        for row, word in enumerate(words):
+            for place in self._by_letter.get(word[0], ()):
+                own = self._words[place]
+                near[row, place] |= _shortens(own, word) or _shortens(word, own)
+        initials = np.array([[word in own for own in self._initials] for word in words])
         cosines = np.array([self._vector(word) for word in words]) @ self._vectors.T
         content = np.array(question.is_content, np.float32)[:, None]
         return Resemblance(
             shares_word,
             shares_word * covered,
             verbatim[:count].astype(np.float32),
-            (near[:, table] * telling).max(2) * content,
+            np.maximum((near[:, table] * telling).max(2), initials) * content,
             np.clip((cosines[:, table] * telling).max(2) * 1.6 - 0.25, 0, 1),
         )

@@ -28,6 +28,11 @@ def label_words(label: str) -> str:
     return label if " " in label or label.isupper() else identifier_words(label) or label
 
 
+def of_words(relation: str, owner: str) -> str:
+    is_verb = relation.lower().endswith(_PREPOSITIONS)
+    return f'"{relation}" of {owner}' if is_verb else f"the {relation} of {owner}"
+
+
 def number_text(number: float, decimals: int = 6) -> str:
     text = f"{number:.{decimals}f}".rstrip("0").rstrip(".") if number % 1 else f"{number:.0f}"
     return "0" if text == "-0" else text
@@ -86,8 +91,7 @@ class Wording:
             if step.inverse:
                 start = f"each {self._catalog.type(step.owner).noun} whose {name} is {start}"
             else:
-                is_verb = name.lower().endswith(_PREPOSITIONS)
-                start = f'"{name}" of {start}' if is_verb else f"the {name} of {start}"
+                start = of_words(name, start)
         return start
 
     def _ranking(self, query: Query) -> str:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 
-from kbqa.answering.pipeline import Pipeline
+from kbqa.answering.opening import open_pipeline
 from kbqa.api import KBQA, load_matcher
 from kbqa.corrections.storing import Corrections
 from kbqa.errors import KBQAError
@@ -72,7 +72,9 @@ class _Runner:
             progress.note("It is finished already.")
             return
         # A user's corrections to this KB are no part of the experiment.
-        pipeline = Pipeline(inputs.index, load_matcher(self._model(name, settings)), Corrections())
+        pipeline = open_pipeline(
+            inputs.index, load_matcher(self._model(name, settings)), Corrections()
+        )
         for stage in left:
             progress.note(f"Measuring {name}: {stage.replace('_', ' ')}.")
             self.folder.write(name, stage, stages[stage](KBQA(pipeline, "")))

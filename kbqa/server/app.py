@@ -9,8 +9,7 @@ from flask import Flask, g
 from flask.json.provider import DefaultJSONProvider
 from werkzeug.exceptions import HTTPException
 
-from kbqa.answering.fallbacks import load_fallbacks
-from kbqa.api import load_matcher
+from kbqa.api import load_fallbacks, load_matcher
 from kbqa.errors import KBQAError
 from kbqa.server import access, errors, pages
 from kbqa.server.api import add_api

@@ -81,6 +81,13 @@ class Alternative(Reply):
     answers = _list(Node, "The first few.")
 
 
+class Column(Reply):
+    name = _text()
+    kind = _text("`text`, `number`, `date`, `flag` or `link`.")
+    asked = _flag("False for a column that only supports the answer.")
+    unit = _text()
+
+
 class Result(Reply):
     question = _text()
     status = _text(validate=validate.OneOf(get_args(result.Status)))
@@ -92,7 +99,7 @@ class Result(Reply):
     subject = _one(Subject, allow_none=True)
     path = _list(Step)
     constraints = _list(Constraint)
-    operation = _text("`list`, `count`, `sum`, `average` or `verify`.")
+    operation = _text("`list`, `count`, `sum`, `average`, `verify` or another calculation.")
     query = _text("The reading in plain words.")
     facts = _list(_list(_text()), "Each is a subject, a relation and an object.")
     labels = _field(fields.Dict, "Of the ids in `facts`.", values=fields.String())
@@ -100,6 +107,12 @@ class Result(Reply):
     reason = _text(f"Why it declined: {', '.join(get_args(result.Reason))}.", allow_none=True)
     message = _text("The reason, as a sentence.")
     suggestions = _list(_text(), "Near names, or relations that the subject has.")
+    columns = _list(Column)
+    rows = _list(_list(fields.Raw(allow_none=True)), f"At most {result.MAX_ROWS}.")
+    total_rows = _whole("The number of rows, also where the table is cut.")
+    sql = _text("The query that ran.", allow_none=True)
+    tree = _field(fields.Dict, "The query's JSON.", allow_none=True)
+    assumptions = _list(_text(), "What the answer took for granted.")
 
 
 class Results(Reply):
@@ -242,6 +255,7 @@ class Correction(Reply):
     answer = _text()
     whole_type = _text()
     operation = _text()
+    tree = _field(fields.Dict, "The query's JSON.", allow_none=True)
 
 
 class Corrections(Reply):

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+_SAMPLE_SIZE = 1000
 
 
 def row_offsets(rows: Ints, count: int) -> Ints:
@@ -43,3 +44,15 @@ def pack_texts(texts: Sequence[str]) -> tuple[NDArray[np.uint8], Ints]:
     encoded = [text.encode(errors="replace") for text in texts]
     sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
     return np.frombuffer(b"".join(encoded), np.uint8), np.concatenate([[0], np.cumsum(sizes)])
+
+
+def sample(nodes: Ints) -> Ints:
+    """Enough of a set to tell which relations leave it."""
+    return nodes[:: 1 + len(nodes) // _SAMPLE_SIZE]
+
+
+def among(nodes: Ints, ordered: Ints) -> NDArray[np.bool_]:
+    """Marks the nodes that are in the sorted array."""
+    if not len(ordered):
+        return np.zeros(len(nodes), bool)
+    return ordered[np.minimum(ordered.searchsorted(nodes), len(ordered) - 1)] == nodes

@@ -10,7 +10,9 @@ _WARM_UP_SHARE = 0.04
 class TwoRateAdam(keras.optimizers.Adam):
     """The encoder's weights learn at `encoder_share` of the rate."""
 
-    def __init__(self, rate: Any, encoder: keras.Layer, encoder_share: float, **kwargs: Any) -> None:
+    def __init__(
+        self, rate: Any, encoder: keras.Layer, encoder_share: float, **kwargs: Any
+    ) -> None:
         super().__init__(rate, **kwargs)
         self._encoder_share = encoder_share
         self._encoder_paths = frozenset(weight.path for weight in encoder.weights)

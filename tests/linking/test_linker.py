@@ -22,7 +22,7 @@ def qa():
 
 
 def fits(qa, question):
-    return {mention.name: mention.fit for mention in pipeline_of(qa).analyse(question).mentions}
+    return {mention.name: mention.fit for mention in pipeline_of(qa).link(question).mentions}
 
 
 @pytest.mark.parametrize(

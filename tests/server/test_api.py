@@ -65,9 +65,9 @@ def test_a_bad_request_gets_a_json_error(client, path, sent, code, words):
 
 def test_the_explanation_holds_the_models_own_values(staff):
     qa = KBQA.open(staff)
-    explanation, analysis = qa.explain(SALARY), pipeline_of(qa).analyse(SALARY)
-    best = analysis.readings[0]
-    affinity, weights = analysis.search.encoded(best.anchor.span).attention(best.views)
+    explanation, search = qa.explain(SALARY), pipeline_of(qa).search(pipeline_of(qa).link(SALARY))
+    best = search.chains[0]
+    affinity, weights = search.encoded(best.anchor.mention.span).attention(best.views)
     attention = explanation["attention"]
     assert " ".join(attention["question_tokens"][1:-1]) == "what is the salary of <e>"
     assert attention["relation_tokens"] == ["salary", "[SEP]"]
@@ -76,7 +76,7 @@ def test_the_explanation_holds_the_models_own_values(staff):
     np.testing.assert_allclose([v["weight"] for v in explanation["views"]], weights, atol=1e-4)
     first = explanation["candidates"]["after"][0]
     assert (first["label"], first["mention"]) == ("Ada Okafor", "Ada Okafor")
-    assert first["reranked_score"] == pytest.approx(analysis.candidates.reranked.max(), abs=1e-4)
+    assert first["reranked_score"] == pytest.approx(search.candidates.reranked.max(), abs=1e-4)
 
 
 def test_a_question_without_words_can_be_explained(client):

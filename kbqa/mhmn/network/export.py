@@ -1,7 +1,5 @@
 """A Keras network to the files of a model folder, and back."""
 
-import warnings
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,6 +18,7 @@ from kbqa.mhmn.network.encoder_graphs import (
 from kbqa.mhmn.network.mhmn import MHMN
 from kbqa.mhmn.network.steps import MATCHED_TOKENS, Steps
 from kbqa.mhmn.vocabulary import MAX_VIEW_TOKENS, RARE_FREEBASE, Vocabulary
+from kbqa.training.exporting import export_layer, floats, ints
 
 _WEIGHTS = "weights.safetensors"
 
@@ -46,25 +45,25 @@ def export_network(
         write_bilstm(network.encoder, folder / "patterns.onnx")
 
     width, m = network.width, MATCHED_TOKENS
-    _export_layer(
+    export_layer(
         network.tagger,
         lambda vectors: network.tagger(vectors, keras.ops.ones_like(vectors[:, :, 0])),
-        [_floats(1, None, words.shape[1])],
+        [floats(1, None, words.shape[1])],
         folder / "tagger.onnx",
     )
-    _export_layer(
+    export_layer(
         network.step_reader,
         lambda *inputs: list(network.step_reader(*inputs)),
-        [_floats(None, MAX_VIEW_TOKENS, width), _floats(None, MAX_VIEW_TOKENS), _ints(None, 5)],
+        [floats(None, MAX_VIEW_TOKENS, width), floats(None, MAX_VIEW_TOKENS), ints(None, 5)],
         folder / "steps.onnx",
     )
-    steps = [_floats(None, 3, m, settings.size), _floats(None, 3, m), _floats(None, 3, width)]
-    _export_layer(
+    steps = [floats(None, 3, m, settings.size), floats(None, 3, m), floats(None, 3, width)]
+    export_layer(
         network.head,
         lambda states, paths, *parts: list(
             network.head(states, keras.ops.ones_like(states[:, :, 0]), Steps(*parts), paths)
         ),
-        [_floats(1, None, width), _ints(1, None, None), *steps, _floats(None)],
+        [floats(1, None, width), ints(1, None, None), *steps, floats(None)],
         folder / "head.onnx",
     )
     weights = {str(i): w.numpy().astype(np.float16) for i, w in enumerate(_small_weights(network))}
@@ -94,31 +93,3 @@ def _small_weights(network: MHMN) -> list[Any]:
     layers: list[Any] = [network.step_reader, network.head, network.tagger]
     layers += [] if network.settings.pretrained else [network.encoder]
     return list({id(weight): weight for layer in layers for weight in layer.weights}.values())
-
-
-def _floats(*shape: int | None) -> keras.InputSpec:
-    return keras.InputSpec(shape=shape, dtype="float32")
-
-
-def _ints(*shape: int | None) -> keras.InputSpec:
-    return keras.InputSpec(shape=shape, dtype="int32")
-
-
-class LayerCall(keras.Model):
-    def __init__(self, layer: keras.Layer, function: Callable[..., Any]) -> None:
-        super().__init__()
-        self.layer, self.function = layer, function
-
-    def call(self, inputs: list[Any]) -> Any:
-        return self.function(*inputs)
-
-
-def _export_layer(
-    layer: keras.Layer, function: Callable[..., Any], inputs: list[keras.InputSpec], path: Path
-) -> None:
-    model = LayerCall(layer, function)
-    model([np.zeros([size or 2 for size in spec.shape], spec.dtype) for spec in inputs])
-    for number, spec in enumerate(inputs):
-        spec.name = f"input{number}"
-    with warnings.catch_warnings(action="ignore"):
-        model.export(str(path), "onnx", verbose=False, input_signature=[inputs], opset_version=17)

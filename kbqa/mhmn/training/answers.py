@@ -1,18 +1,19 @@
 """Examples from (question, answers) pairs: the KB is searched for the paths that give them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
-from kbqa.answering.pipeline import Pipeline
-from kbqa.answering.teaching import KnownAnswers, correction_for
+from kbqa.answering.opening import bundled_matcher, open_pipeline
+from kbqa.answering.teaching import KnownAnswers
+from kbqa.chains.search import Chain, Search
 from kbqa.corrections.storing import Corrections
+from kbqa.engines.lookup import Hop
 from kbqa.english.words import name_key
 from kbqa.errors import KBQAError
 from kbqa.evaluation.question_files import Question, read_questions
 from kbqa.linking.patterns import Pattern, pattern_of
-from kbqa.mhmn.matcher import Matcher
-from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.mhmn.network.settings import Settings
 from kbqa.mhmn.training.examples import Example, Mistakes, Source
 from kbqa.mhmn.views import PathViews
@@ -25,12 +26,17 @@ _PER_PATTERN = 8
 _EPOCH_AT_LEAST = 300
 
 
+class NoPathError(KBQAError):
+    """A file has no question for M-HMN to learn from. The parser may still have some."""
+
+
 class AnswerSource(Source):
     """The bundled model links the questions. Which path is right is told by the answers alone."""
 
     def __init__(self, path: Path, index: Index, settings: Settings, progress: Progress) -> None:
         self.name, self._negatives = path.name, settings.negatives
-        self._pipeline = Pipeline(index, Matcher(ModelFolder()), Corrections())
+        self._pipeline = open_pipeline(index, bundled_matcher(), Corrections())
+        self._paths: dict[Pattern, tuple[Hop, ...]] = {}
         questions = read_questions(path)
         Random(settings.seed).shuffle(questions)
         alike: dict[Pattern, list[Example]] = defaultdict(list)
@@ -41,7 +47,7 @@ class AnswerSource(Source):
                 alike[example.pattern].append(example)
         self.questions = [example for group in alike.values() for example in _agreed(group)]
         if not any(example.gold for example in self.questions):
-            raise KBQAError(
+            raise NoPathError(
                 f"No path in the KB gives the answers of any question in {path.name}. "
                 "Check --kb, and that answers are written as the KB's labels."
             )
@@ -70,46 +76,49 @@ class AnswerSource(Source):
         return any(len(alike.get(pattern_of(words, span), ())) >= _PER_PATTERN for span in spans)
 
     def _example(self, question: Question) -> Example | None:
+        if question.rows is not None or question.sql:
+            return None  # these are for the parser
         known = KnownAnswers(question.answers, self._pipeline.index)
+        try:
+            linked = self._pipeline.link(question.text)
+        except KBQAError:
+            return None
+        words = linked.question.words
         for exhaustive in (False, True):
-            try:
-                analysis = self._pipeline.analyse(question.text, exhaustive)
-            except KBQAError:
-                return None
-            readings, words = analysis.readings, analysis.search.question.words
-            fits = {reading: _f1(*known.agreement(reading)) for reading in readings}
+            search = self._pipeline.search(linked, exhaustive)
+            chains = [*search.chains, *self._known_chains(search)]
+            fits = {chain: _f1(*known.agreement(chain.levels[-1])) for chain in chains}
             best_fit = max(fits.values(), default=0.0)
             if best_fit >= _GOOD_FIT or not question.answers:
                 break
-        if not readings:
+        if not chains or (question.answers and best_fit < _LEAST_FIT):
             return None
-        if question.answers and best_fit < _LEAST_FIT:
-            return None
-        right = [r for r in readings if fits[r] == best_fit] if question.answers else []
-        if not right and (readings[0].outcome.is_empty or readings[0].features["ignored"]):
+        right = [chain for chain in chains if fits[chain] == best_fit] if question.answers else []
+        if not right and not len(chains[0].levels[-1]):
             return None  # declined for a cause that is not the relation's
-        lead = (right or readings)[0]
+        lead = (right or chains)[0]
+        span = lead.anchor.mention.span
         if exhaustive:  # the next question worded so then tries this path first
-            self._pipeline.corrections.add(correction_for(lead, analysis.search, ""))
-        span = lead.anchor.span
-        own = [reading for reading in readings if reading.anchor.span == span]
+            self._paths[pattern_of(words, span)] = lead.hops
+        own = [chain for chain in right if chain.anchor.mention.span == span]
         # A longer path that gives the same answers is a detour, unless the shorter is chance.
-        shortest = min((len(r.views) for r in own if r in right), default=0)
-        gold = dict.fromkeys(
-            r.views for r in own if r in right and len(r.views) in (shortest, len(lead.views))
-        )
-        fitting = {r.views for r in own if r in right} | gold.keys()
-        scores = analysis.search.encoded(span).scores
-        wrong = sorted(scores.keys() - fitting, key=lambda path: (-scores[path].relation, path))
-        names = [a.span for a in lead.anchors if a.mention and a.span]
+        shortest = min((len(chain.hops) for chain in own), default=0)
+        gold = dict.fromkeys(c.views for c in own if len(c.hops) in (shortest, len(lead.hops)))
+        scores = search.encoded(span).scores
+        wrong = scores.keys() - {chain.views for chain in own}
         return Example(
             pattern_of(words, span),
             list(gold),
-            list(wrong),
+            sorted(wrong, key=lambda path: (-scores[path].relation, path)),
             words if gold else (),
-            names,
+            [span],
             none_weight=0.2 if gold else 0.5,
         )
+
+    def _known_chains(self, search: Search) -> Iterator[Chain]:
+        for anchor in dict.fromkeys(chain.anchor for chain in search.chains):
+            hops = self._paths.get(pattern_of(search.linked.question.words, anchor.mention.span))
+            yield from search.along(anchor, [hops]) if hops else ()
 
 
 def _f1(recall: float, precision: float) -> float:

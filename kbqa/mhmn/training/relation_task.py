@@ -11,9 +11,9 @@ import numpy as np
 from kbqa.mhmn.network.mhmn import MHMN
 from kbqa.mhmn.training.batches import Batcher
 from kbqa.mhmn.training.examples import Example, Mistakes, Source
-from kbqa.training.optimizer import TwoRateAdam, WarmUpThenLinear
 from kbqa.mhmn.vocabulary import Vocabulary
 from kbqa.training.checkpoints import RunState
+from kbqa.training.optimizer import TwoRateAdam, WarmUpThenLinear
 
 _HALVING_EPOCHS = 30
 _MINED_POOL = 100

@@ -129,8 +129,10 @@ class ParserNetwork(keras.Model):
         self.reader, self.writer = Reader(), Writer()
 
     def call(self, batch: dict[str, Tensor], training: bool = False) -> Tensor:
-        """How far each gold step falls short of the likeliest one: zero where it is the likeliest."""
-        given = {name: ops.cast(batch[name], self.compute_dtype) / 255 for name in ("ties", "hints")}
+        """How far each gold step falls short of the likeliest: zero where it is that one."""
+        given = {
+            name: ops.cast(batch[name], self.compute_dtype) / 255 for name in ("ties", "hints")
+        }
         states = self.encoder(batch["vectors"], batch["has_token"])
         inputs, outputs, scene = self.reader(
             ops.matmul(batch["firsts"], ops.cast(states, self.compute_dtype)),

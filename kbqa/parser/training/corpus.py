@@ -24,15 +24,17 @@ from kbqa.parser.program import ProgramError
 from kbqa.parser.training.examples import Example, Lessons
 from kbqa.parser.training.from_sql import program_of
 from kbqa.parser.training.grounding import grounded
-from kbqa.parser.training.invented.files import invent_kb, verb_field
+from kbqa.parser.training.invented.files import invent_kb
 from kbqa.parser.training.invented.questions import composed
+from kbqa.parser.training.records.links import links_kb
+from kbqa.parser.training.records.questions import records_kb
 from kbqa.parser.training.worked import WorkedKB, assembled, settled
 from kbqa.progress import Progress
 from kbqa.store.source import KBSource
 
+Corpus = dict[tuple[str, bool], list[Example]]
 INVENTED = "invented"
 _TRIES_A_KB = 90
-_VERB_SHARE = 0.14
 _SET_ASIDE = {"spider": 8, "worked": 16, "wikitablequestions": 5}  # one KB in so many
 
 
@@ -47,20 +49,28 @@ def is_set_aside(source: str, kb: str) -> bool:
     return source in _SET_ASIDE and zlib.crc32(kb.encode()) % _SET_ASIDE[source] == 0
 
 
-def read_corpus(
-    spider: Path, wikitables: Path, invented_kbs: int, progress: Progress
-) -> dict[tuple[str, bool], list[Example]]:
+def read_corpus(spider: Path, wikitables: Path, invented_kbs: int, progress: Progress) -> Corpus:
     """The examples by their source, and by whether they are set aside."""
     jobs = [*_spider_jobs(spider), *_wikitable_jobs(wikitables)]
     worked = sorted(resource("worked").glob("*.txt"))
     jobs += [Job("worked", path.stem, partial(_worked, path)) for path in worked]
-    jobs += [Job(INVENTED, str(number), _invented) for number in range(invented_kbs)]
-    corpus: dict[tuple[str, bool], list[Example]] = {}
+    makers = (_records, _records, _invented, _records, _links)
+    jobs += [Job(INVENTED, str(n), makers[n % len(makers)]) for n in range(invented_kbs)]
+    corpus: Corpus = {}
     with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), _one_thread) as pool:
         done = zip(jobs, pool.map(_run, jobs, chunksize=4), strict=True)
         for job, examples in progress.track(done, "Reading the questions", len(jobs)):
             corpus.setdefault((job.source, is_set_aside(job.source, job.kb)), []).extend(examples)
     return corpus
+
+
+def worked_examples(count: int) -> list[Example]:
+    """Those of so many worked KBs, spread over all that are trained on."""
+    paths = [
+        p for p in sorted(resource("worked").glob("*.txt")) if not is_set_aside("worked", p.stem)
+    ]
+    jobs = (Job("worked", p.stem, partial(_worked, p)) for p in paths[:: len(paths) // count])
+    return [example for job in jobs for example in _run(job)]
 
 
 def _one_thread() -> None:
@@ -125,7 +135,18 @@ def _wikitable(
 
 
 def _worked(path: Path, folder: Path, rng: Random) -> Iterator[Example]:
-    kb = WorkedKB.read(path)
+    return _written(WorkedKB.read(path), folder, rng)
+
+
+def _records(folder: Path, rng: Random) -> Iterator[Example]:
+    return _written(records_kb(_TRIES_A_KB, rng), folder, rng)
+
+
+def _links(folder: Path, rng: Random) -> Iterator[Example]:
+    return _written(links_kb(rng), folder, rng)
+
+
+def _written(kb: WorkedKB, folder: Path, rng: Random) -> Iterator[Example]:
     return _assembled(_lessons(kb.write(folder), folder, rng), kb.questions)
 
 
@@ -141,8 +162,6 @@ _fields = cache(load_fields)
 
 def _invented(folder: Path, rng: Random) -> Iterator[Example]:
     field = rng.choice(_fields())
-    if rng.random() < _VERB_SHARE:
-        field = verb_field([t for own in _fields() for t in own if t.names == ["@person"]], rng)
     kb = invent_kb(field, rng)
     lessons = _lessons(WorkedKB(kb.files, []).write(folder), folder, rng)
     for text, program in composed(kb, lessons.catalog, _TRIES_A_KB, rng):

@@ -9,8 +9,8 @@ import numpy as np
 
 from kbqa.catalog.building import read_contents
 from kbqa.linking.header_words import content_stems
-from kbqa.linking.linked import Linked, Linking, labels_of
-from kbqa.linking.weights import ranking_weights
+from kbqa.linking.linked import Linked, Linking
+from kbqa.linking.style import own_style
 from kbqa.mhmn.matcher import Matcher
 from kbqa.parser.numbering import MOST_STEPS, numbered
 from kbqa.parser.program import Category, Program, ProgramError, Rows, Words
@@ -20,7 +20,7 @@ from kbqa.parser.similarity import word_vectors
 from kbqa.query.tree import Step
 from kbqa.store.index import Index
 
-_LIMITS = Limits(relations=40, types=14, categories=10)
+_LIMITS = Limits(relations=40, types=14, categories=13)
 _ABSENT_SHARE = 0.08
 
 
@@ -41,6 +41,10 @@ class Example:
         flat = np.frombuffer(zlib.decompress(self.packed_ties), np.uint8)
         return flat.reshape(self.size, self.size, TIES)
 
+    @property
+    def whole_scene(self) -> Scene:
+        return replace(self.scene, ties=self.ties)
+
 
 class Lessons:
     """Makes the examples of one KB."""
@@ -48,7 +52,7 @@ class Lessons:
     def __init__(self, index: Index, matcher: Matcher, rng: Random) -> None:
         self.catalog, self._rng = read_contents(index).catalog, rng
         self.setting = Setting(index, self.catalog, matcher.model, word_vectors(matcher.model))
-        self.link = Linking(index, matcher, ranking_weights("other"), labels_of(index)).link
+        self.link = Linking(index, matcher, own_style()).link
 
     def examples(self, linked: Linked, program: Program) -> Iterator[Example]:
         """At times also one in which the KB lacks a column. Raises ProgramError for a bad one."""
@@ -72,7 +76,9 @@ class Lessons:
                 continue
             relation = self.catalog.relation(token)
             stems = content_stems(relation.label)
-            alike = sum(r.offered and stems <= content_stems(r.label) for r in self.catalog.relations)
+            alike = sum(
+                r.offered and stems <= content_stems(r.label) for r in self.catalog.relations
+            )
             is_named = relation.kind in ("text", "link") and after in ("=", "!=", "contains")
             if relation.role not in ("name", "key") and alike == 1 and not is_named:
                 found.append(token)

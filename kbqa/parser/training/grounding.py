@@ -45,9 +45,8 @@ def _options(given: Given, relation: Relation | None, linked: Linked) -> list[To
     if relation and relation.kind == "flag" and key in (*FLAG_WORDS, "0", "1"):
         return ["yes" if FLAG_WORDS.get(key, key == "1") else "no"]
     samples = relation.samples if relation and relation.is_category else ()
-    category: list[Token] = [
-        Category(relation.step, s) for s in samples if relation and name_key(s) == key
-    ][:1]
+    category: list[Token] = []
+    category += [Category(relation.step, s) for s in samples if relation and name_key(s) == key][:1]
     if isinstance(given, Meant):
         is_said = exact and len(key) > 2
         return exact if is_said else category or _alike(key, words, 50)

@@ -36,12 +36,8 @@ class ParserTask:
         self._batcher, self._validation = Batcher(matcher), validation
         self._repeated, self._once, self._epochs = repeated, once, epochs
         keras.utils.set_random_seed(0)
-        keras.config.set_dtype_policy(precision)
-        try:
-            self.model = ParserNetwork(matcher.model.manifest["shape"])
-            self.model(self._batcher.arrays(repeated[:2]))
-        finally:
-            keras.config.set_dtype_policy("float32")
+        self._shape = matcher.model.manifest["shape"]
+        self.model = self._built(precision)
         read_transformer(self.model.encoder, matcher.model.path / "views.onnx")
         steps = sum(len(self.batches(RunState(epoch))) for epoch in range(epochs))
         rate = WarmUpThenLinear(learning_rate, steps)
@@ -49,6 +45,22 @@ class ParserTask:
             rate, self.model.encoder, _ENCODER_SHARE, beta_2=0.98, global_clipnorm=5.0
         )
         self.model.compile(optimizer, jit_compile=False, auto_scale_loss=False)
+
+    def in_float32(self) -> ParserNetwork:
+        """A copy of the network, as the export needs it."""
+        network = self._built("float32")
+        for own, trained in zip(network.weights, self.model.weights, strict=True):
+            own.assign(trained.numpy())
+        return network
+
+    def _built(self, precision: str) -> ParserNetwork:
+        keras.config.set_dtype_policy(precision)
+        try:
+            network = ParserNetwork(self._shape)
+            network(self._batcher.arrays(self._repeated[:2]))
+        finally:
+            keras.config.set_dtype_policy("float32")
+        return network
 
     def batches(self, state: RunState) -> list[Callable[[], Any]]:
         rng = Random(state.epoch)

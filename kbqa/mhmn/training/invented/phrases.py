@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from kbqa.english.words import name_key
-from kbqa.linking.degrees import is_superlative
 from kbqa.linking.patterns import Span
 from kbqa.mhmn.training.invented.tables import Hop, Route
+from kbqa.training.degrees import is_superlative
 
 _SLOT = re.compile(r"\{(\w)\}")
 _NUMBER_CHOICE = re.compile(r"\[(?:([^\]/]*)/)?([^\]]*)\]")

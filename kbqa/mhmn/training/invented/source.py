@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from random import Random
 
 from kbqa.evaluation.locating import Located
-from kbqa.linking.degrees import is_superlative
 from kbqa.linking.patterns import Span, pattern_of
 from kbqa.mhmn.training.examples import Example, Mistakes, Source, misplaced_pattern
 from kbqa.mhmn.training.invented.grammar import PERSON, Grammar, NameStock
 from kbqa.mhmn.training.invented.phrases import Phrase
 from kbqa.mhmn.training.invented.tables import Hop, Route, Spelling, Table, load_fields
 from kbqa.mhmn.views import MAX_STEPS
+from kbqa.training.degrees import is_superlative
 
 _PER_SPELLING = 12
 _MAX_WORDS = 22

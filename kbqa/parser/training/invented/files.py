@@ -11,12 +11,11 @@ from random import Random
 from kbqa.english.dates import parse_date
 from kbqa.english.numbers import parse_amount
 from kbqa.english.words import identifier_words
-from kbqa.folders import resource
 from kbqa.mhmn.training.invented.tables import Column, Table
 
 _SYLLABLES = re.findall("..", "kalomirutavesidonabeharijopelugamoteransol")
-_FLAGS = (("yes", "no"), ("Y", "N"), ("true", "false"), ("1", "0"), ("TRUE", "FALSE"))
-_ANONYMOUS_FILES = ("data", "export", "Sheet1", "list", "table")
+FLAGS = (("yes", "no"), ("Y", "N"), ("true", "false"), ("1", "0"), ("TRUE", "FALSE"))
+ANONYMOUS_FILES = ("data", "export", "Sheet1", "list", "table")
 _LAYOUTS = ("table", "table", "table", "tables", "tables", "triples", "triples", "classes")
 
 
@@ -35,30 +34,6 @@ def invented_name(rng: Random, words: int = 2) -> str:
     return " ".join(parts).title()
 
 
-def verb_field(people: list[Table], rng: Random) -> list[Table]:
-    """People who are linked by verbs, with a few columns of another table of people."""
-    table = Table([("person", "people")], ["@person"])
-    lines = resource("invented", "verbs.txt").read_text(encoding="utf-8").splitlines()[1:]
-    for line in rng.sample(lines, rng.randint(1, 3)):
-        plain, third, past, done = line.split()
-        does, says, was = rng.choice((("does", third, "is"), ("did", past, "was")))
-        phrases = {
-            "headers": [says],
-            "opposite": [f"{done} by", f"{done}_by", f"{done}By"],
-            "ask": [f"who {does} {{e}} {plain}", f"who {was} {done} by {{e}}", f"{{e}} {says} who"],
-            "back": [f"who {says} {{v}}"] * 2 + [f"who {was} {{v}} {done} by"],
-            "check": [f"{does} {{e}} {plain} {{v}}", f"{was} {{v}} {done} by {{e}}"],
-            "phrase": [f"the person {{e}} {says}", f"the people {done} by {{e}}"],
-            "phrase back": [f"the person who {says} {{e}}", f"whoever {says} {{e}}"],
-            "which": [f"{past} {{v}}"],
-            "which back": [f"were {done} by {{v}}"],
-        }
-        table.columns.append(Column(table, "link", phrases, table))
-    others = [column for column in rng.choice(people).columns if column.target is None]
-    table.columns += [Column(table, c.kind, c.phrases) for c in rng.sample(others, len(others))[:2]]
-    return [table]
-
-
 def invent_kb(field: list[Table], rng: Random) -> InventedKB:
     layout = rng.choice(_LAYOUTS)
     kept = [rng.choice(field)] if layout == "table" else field
@@ -70,8 +45,7 @@ def invent_kb(field: list[Table], rng: Random) -> InventedKB:
         for chosen in rng.sample(table.columns, count):
             target = copies[chosen.target] if chosen.target else None
             column = Column(copies[table], chosen.kind, chosen.phrases, target)
-            share = 0.5 if "phrase back" in chosen.phrases else 0.25
-            if "opposite" in column.phrases and target in kb.tables and rng.random() < share:
+            if "opposite" in column.phrases and target in kb.tables and rng.random() < 0.25:
                 column = _flipped(column)
             _add(kb, column, rng)
     if layout in ("triples", "classes"):
@@ -96,7 +70,7 @@ def _flipped(column: Column) -> Column:
         return [re.sub(r"\{[ev]\}", lambda m: swap[m[0]], t) for t in column.phrases.get(key, [])]
 
     phrases = {"ask": swapped("back"), "back": swapped("ask"), "check": swapped("check")}
-    phrases |= {key: column.phrases.get(f"{key} back", []) for key in ("phrase", "which")}
+    phrases |= {"phrase": [], "which": []}
     phrases["headers"] = column.phrases["opposite"]
     return Column(column.target or column.table, "link", phrases, column.table)
 
@@ -116,7 +90,7 @@ def _cells(column: Column, kb: InventedKB, rng: Random) -> list[str]:
         names = kb.names[column.target]
         return rng.choices(names[: rng.choice((5, len(names)))], k=count)
     if column.kind == "flag":
-        return rng.choices(rng.choice(_FLAGS), k=count)
+        return rng.choices(rng.choice(FLAGS), k=count)
     if column.kind == "number":
         amounts = [found.number for value in values if (found := parse_amount(value))] or [10]
         digits = 2 * any(amount % 1 for amount in amounts)
@@ -136,7 +110,7 @@ def _write_tables(kb: InventedKB, rng: Random) -> None:
     for table in kb.tables:
         singular, plural = rng.choice(table.nouns)
         is_anonymous = len(kb.tables) == 1 and rng.random() < 0.3
-        kb.nouns[table] = rng.choice(_ANONYMOUS_FILES) if is_anonymous else plural
+        kb.nouns[table] = rng.choice(ANONYMOUS_FILES) if is_anonymous else plural
         text = io.StringIO()
         writer = csv.writer(text)
         name = rng.choice(("name", "Name", singular, f"{singular} name"))

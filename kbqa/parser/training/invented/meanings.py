@@ -2,9 +2,9 @@
 
 import re
 
-from kbqa.linking.degrees import is_superlative, points_up
 from kbqa.mhmn.training.invented.tables import Column
 from kbqa.store.schema import Relation
+from kbqa.training.degrees import is_superlative, points_up
 
 _COMPARATORS = {
     r"(at least|since|no (less|fewer) than) \S*\{v\}|\{v\}.* or (more|later)|\{v\}\+": ">=",
@@ -35,5 +35,5 @@ def order(template: str, key: str, column: Column) -> str:
         return "highest" if key == "most" else "lowest"
     words = [*template.split(), ""]
     place = [i for i in range(len(words)) if is_superlative(words, i)][0]  # noqa: RUF015
-    relation = Relation("", column.phrases["headers"][0], column.kind)
+    relation = Relation("", column.phrases["headers"][0], kind=column.kind)
     return "highest" if points_up(words[place], words[place + 1], relation) else "lowest"

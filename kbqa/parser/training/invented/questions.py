@@ -16,9 +16,9 @@ _CLOSINGS = ("please", "again", "exactly", "in our records", "thanks", "currentl
 
 
 @cache
-def _frames() -> tuple[list[tuple[str, list[str]]], list[int]]:
+def read_frames(*path: str) -> tuple[list[tuple[str, list[str]]], list[int]]:
     frames, weights = [], []
-    for line in resource("invented", "queries.txt").read_text(encoding="utf-8").splitlines()[1:]:
+    for line in resource(*path).read_text(encoding="utf-8").splitlines()[1:]:
         weight, _, rest = line.partition(" ")
         program, _, wordings = rest.rpartition(" <= ")
         frames.append((program, wordings.split(" | ")))
@@ -29,7 +29,7 @@ def _frames() -> tuple[list[tuple[str, list[str]]], list[int]]:
 def composed(
     kb: InventedKB, catalog: Catalog, tries: int, rng: Random
 ) -> Iterator[tuple[str, Program]]:
-    for program, wordings in rng.choices(*_frames(), k=tries):
+    for program, wordings in rng.choices(*read_frames("invented", "queries.txt"), k=tries):
         try:
             slots = Slots(kb, catalog, rng.choice(kb.tables), rng)
             parts = SLOT.split(rng.choice(wordings))

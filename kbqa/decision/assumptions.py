@@ -1,0 +1,52 @@
+"""What an answer took for granted, in sentences."""
+
+from collections.abc import Iterator
+
+from kbqa.catalog.schema import Catalog
+from kbqa.decision.coverage import JOBS, coverage_of
+from kbqa.decision.evidence import measured_relations
+from kbqa.decision.proposal import Proposal
+from kbqa.parser.scene import Scene
+from kbqa.query import tree
+from kbqa.query.tree import Aggregate, Query
+from kbqa.query.wording import Wording, label_words
+from kbqa.store.arrays import Floats
+
+_TOTAL = 1 + list(JOBS).index("total")
+_SAID = 0.99
+
+
+def assumptions_of(proposal: Proposal, scene: Scene, catalog: Catalog, habits: Floats) -> list[str]:
+    query = proposal.query
+    found = [*proposal.findings.assumptions, *_dates(proposal, scene, catalog)]
+    if habits[scene.tokens[scene.firsts], _TOTAL].max() < 0.5:
+        sums = (n for n in query.walk() if isinstance(n, Aggregate) and n.function == "sum")
+        wording = Wording(catalog, query.root)
+        found += [f"The rows' {wording.value(total.of)} was added up." for total in sums]
+    return list(dict.fromkeys([*found, *data_notes(query, catalog)]))
+
+
+def data_notes(query: Query, catalog: Catalog) -> Iterator[str]:
+    """Namesakes, and the cells that could not take part."""
+    for node in tree.every_node(query):
+        if isinstance(node, tree.Things) and len(node.ids) > 1:
+            yield f"{len(node.ids):,} rows are called {node.label}."
+    for relation in measured_relations(query, catalog):
+        kind = catalog.type(relation.owner)
+        counts = {"blank": relation.blanks * kind.is_table, "unreadable": relation.unreadable}
+        if said := " and ".join(f"{count:,} {word}" for word, count in counts.items() if count):
+            cells = "cell was" if sum(counts.values()) == 1 else "cells were"
+            yield f"{said} {cells} left out, of {kind.size:,} under {label_words(relation.label)}."
+
+
+def _dates(proposal: Proposal, scene: Scene, catalog: Catalog) -> Iterator[str]:
+    """Which of a table's dates was taken, where the question does not say."""
+    for relation in measured_relations(proposal.query, catalog):
+        others = [r for r in catalog.owned[relation.owner] if r.kind == "date" and r != relation]
+        if relation.kind != "date" or not others or relation.step not in scene.items:
+            continue
+        count, place = len(scene.firsts), scene.items.index(relation.step)
+        quoted = coverage_of(scene, proposal.tokens).quoted
+        if scene.ties[:count, count + place, 1][~quoted].max(initial=0) < 255 * _SAID:
+            names = " or ".join(label_words(other.label) for other in others[:3])
+            yield f"The date is that under {label_words(relation.label)}, and not {names}."
