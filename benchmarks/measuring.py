@@ -15,10 +15,10 @@ class Cost(NamedTuple):
     megabytes: float  # the peak resident size, with mapped files
 
 
-def process_cost(*arguments: object) -> Cost:
+def process_cost(*arguments: object, python: str = sys.executable) -> Cost:
     """Of a new Python process."""
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([python, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"This failed: {arguments}")

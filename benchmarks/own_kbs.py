@@ -2,51 +2,53 @@
 
     python benchmarks/own_kbs.py benchmarks/held-out
 
-Each set has `questions.jsonl`, and either a folder `kb` or a file `KB` that names its KB.
+Each set has `questions.jsonl`, and either a folder `kb` or a file `KB` that names its KB. A set
+with neither asks about the bundled KB.
 """
 
 import argparse
+import json
 from pathlib import Path
 
 from kbqa import KBQA
-from kbqa.answering.teaching import same_label
-from kbqa.evaluation.answers import Row, evaluate_questions
-from kbqa.progress import Progress
+from kbqa.evaluation.answers import answers_report
+from kbqa.evaluation.judging import Row, judge_answers
+from kbqa.evaluation.question_files import read_questions
 
-ONE_FACT = ("fact", "inverse", "typo", "decline")
+ONE_FACT = ("fact", "inverse", "typo", "decline", "lookup")
 
 
-def kb_of(questions: Path) -> KBQA:
+def kb_of(questions: Path, threshold: float | None) -> KBQA:
     pointer = questions.with_name("KB")
+    files = sorted(questions.parent.glob("kb/*"))
     if pointer.is_file():
-        return KBQA.open(pointer.parent / pointer.read_text("utf-8").strip())
-    return KBQA.open(sorted(questions.parent.glob("kb/*")))
+        files = [pointer.parent / pointer.read_text("utf-8").strip()]
+    return KBQA.open(files, min_confidence=threshold)
 
 
-def predictions(questions: Path) -> list[Row]:
-    return evaluate_questions(kb_of(questions), questions, True, True, None, Progress()).predictions
-
-
-def is_right_by_value(row: Row) -> bool:
-    """`3.67E2` is `367.0`."""
-    is_single = len(row["gold"]) == len(row["predicted"]) == 1
-    return row["right"] or (is_single and same_label(*row["predicted"], *row["gold"]))
-
-
-def figures(rows: list[Row], right: list[bool]) -> str:
-    answered = [ok for row, ok in zip(rows, right, strict=True) if row["status"] == "answered"]
-    return f"accuracy {sum(right) / len(rows):.1%}, precision {sum(answered) / len(answered):.1%}"
+def figures(report: Row) -> str:
+    precision = report["precision"] or 0
+    return f"{report['questions']} questions, accuracy {report['accuracy']:.1%}, precision {precision:.1%}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    files = sorted(parser.parse_args().folder.glob("*/questions.jsonl"))
-    every = [row for path in files for row in predictions(path)]
+    parser.add_argument("--min-confidence", type=float)
+    parser.add_argument("--predictions", type=Path, help="write a JSON line for each question")
+    given, rows = parser.parse_args(), []
+    for path in sorted(given.folder.glob("*/questions.jsonl")):
+        qa = kb_of(path, given.min_confidence)
+        rows += [judge_answers(qa, question) for question in read_questions(path)]
+    report = answers_report(rows)
+    print(f"All: {figures(report)}")
     for name, is_one_fact in (("One fact", True), ("Other kinds", False)):
-        rows = [row for row in every if (row["kind"] in ONE_FACT) == is_one_fact]
-        print(f"{name}, {len(rows)} questions: {figures(rows, [row['right'] for row in rows])}")
-        print(f"  with numbers compared by value: {figures(rows, [*map(is_right_by_value, rows)])}")
+        if own := [row for row in rows if (row["kind"] in ONE_FACT) == is_one_fact]:
+            print(f"{name}: {figures(answers_report(own))}")
+    for kind, own_report in report["by_kind"].items():
+        print(f"  {kind}: {figures(own_report)}")
+    if given.predictions:
+        given.predictions.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
 
 
 if __name__ == "__main__":

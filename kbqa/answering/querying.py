@@ -180,9 +180,9 @@ class QueryPipeline(Pipeline):
         proposed: Proposed,
         linked: Linked,
     ) -> Reading:
-        catalog, scene = self.catalog, proposed.scene
+        catalog = self.catalog
         doubt = doubt_of(proposal, proposed, linked, self.setting)
-        assumptions = assumptions_of(proposal, scene, catalog, bundled_checker().habits)
+        assumptions = assumptions_of(proposal, proposed, catalog, bundled_checker().habits)
         words = in_words(proposal.query, catalog)
         details = doubt, tuple(assumptions), bool(proposal.findings.unknown)
         return Reading(proposal.query, words, proposal.outline, outcome, confidence, *details)

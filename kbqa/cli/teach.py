@@ -46,4 +46,5 @@ def _path_words(correction: Correction) -> str:
     steps = [
         f"{step['relation']}{' backwards' * bool(step['inverse'])}" for step in correction.path
     ]
-    return ", then ".join([f"every {correction.whole_type}"] * bool(correction.whole_type) + steps)
+    words = ", then ".join([f"every {correction.whole_type}"] * bool(correction.whole_type) + steps)
+    return words if correction.operation == "list" else f"{words} ({correction.operation})"

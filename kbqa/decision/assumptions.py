@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from kbqa.catalog.schema import Catalog
-from kbqa.decision.coverage import JOBS, coverage_of
+from kbqa.decision.coverage import JOBS
 from kbqa.decision.evidence import measured_relations
-from kbqa.decision.proposal import Proposal
-from kbqa.parser.scene import Scene
+from kbqa.decision.proposal import Proposal, Proposed
 from kbqa.query import tree
 from kbqa.query.tree import Aggregate, Query
 from kbqa.query.wording import Wording, label_words
@@ -16,9 +15,11 @@ _TOTAL = 1 + list(JOBS).index("total")
 _SAID = 0.99
 
 
-def assumptions_of(proposal: Proposal, scene: Scene, catalog: Catalog, habits: Floats) -> list[str]:
-    query = proposal.query
-    found = [*proposal.findings.assumptions, *_dates(proposal, scene, catalog)]
+def assumptions_of(
+    proposal: Proposal, proposed: Proposed, catalog: Catalog, habits: Floats
+) -> list[str]:
+    query, scene = proposal.query, proposed.scene
+    found = [*proposal.findings.assumptions, *_dates(proposal, proposed, catalog)]
     if habits[scene.tokens[scene.firsts], _TOTAL].max() < 0.5:
         sums = (n for n in query.walk() if isinstance(n, Aggregate) and n.function == "sum")
         wording = Wording(catalog, query.root)
@@ -39,14 +40,14 @@ def data_notes(query: Query, catalog: Catalog) -> Iterator[str]:
             yield f"{said} {cells} left out, of {kind.size:,} under {label_words(relation.label)}."
 
 
-def _dates(proposal: Proposal, scene: Scene, catalog: Catalog) -> Iterator[str]:
+def _dates(proposal: Proposal, proposed: Proposed, catalog: Catalog) -> Iterator[str]:
     """Which of a table's dates was taken, where the question does not say."""
     for relation in measured_relations(proposal.query, catalog):
         others = [r for r in catalog.owned[relation.owner] if r.kind == "date" and r != relation]
-        if relation.kind != "date" or not others or relation.step not in scene.items:
+        if relation.kind != "date" or not others:
             continue
-        count, place = len(scene.firsts), scene.items.index(relation.step)
-        quoted = coverage_of(scene, proposal.tokens).quoted
-        if scene.ties[:count, count + place, 1][~quoted].max(initial=0) < 255 * _SAID:
+        wordings, quoted = proposed.wordings, proposed.coverage(proposal).quoted
+        said = wordings.covered[~quoted][:, wordings.columns.get(relation.key, [])]
+        if said.max(initial=0) < _SAID:
             names = " or ".join(label_words(other.label) for other in others[:3])
             yield f"The date is that under {label_words(relation.label)}, and not {names}."

@@ -16,7 +16,7 @@ from kbqa.store.arrays import Floats
 
 CHECKER_FILE = "checker.safetensors"
 MOST_READINGS = 5
-_LEAST_SHARE = 0.004
+_SECOND_SHARE, _LATER_SHARE = 0.003, 0.02  # the least for which a query is run
 
 
 class Aftermath(NamedTuple):
@@ -76,7 +76,9 @@ def bundled_checker() -> Checker:
 def worth_running(shares: Floats) -> list[int]:
     """The proposals' numbers, best first."""
     order = np.argsort(-shares, kind="stable")[:MOST_READINGS].tolist()
-    return [n for place, n in enumerate(order) if place < 2 or shares[n] > _LEAST_SHARE]
+    return [
+        n for place, n in enumerate(order) if shares[n] > (_SECOND_SHARE, _LATER_SHARE)[place > 1]
+    ]
 
 
 def judged_on(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.parser.program import CONSTANTS, OPERATORS, Category, Program, Rows, Words
+from kbqa.parser.program import CONSTANTS, OPERATORS, Category, Program, Token, Words
 from kbqa.parser.scene import Scene, Tie
 from kbqa.query.tree import Step
 from kbqa.store.arrays import Floats
@@ -29,7 +29,6 @@ UNSEEN_IDLENESS = 0.08
 
 
 class Coverage(NamedTuple):
-    likeness: Floats  # [word, item]
     used: np.ndarray  # marks the items that the program uses or implies
     quoted: np.ndarray  # marks the words that it points at
     explained: Floats  # for each word, from 0 to 1
@@ -40,31 +39,40 @@ class Coverage(NamedTuple):
         return self.explained < _EXPLAINED
 
 
-def coverage_of(scene: Scene, tokens: Program) -> Coverage:
-    count = len(scene.firsts)
-    ties = scene.ties[:count, count:, : Tie.HOLDS_VALUE] * np.float32(1 / 255)
-    likeness = np.maximum.reduce([ties[..., 0], 0.85 * ties[..., 3], ties[..., 4]])
-    keys = {token.relation for token in tokens if isinstance(token, Step)}
-    own = {token for token in tokens if isinstance(token, Rows | Category)}
-    is_flagged = any(token in CONSTANTS for token in tokens)
-    used = np.array(
-        [
-            item.relation in keys
-            if isinstance(item, Step)
-            else item in own
-            or (is_flagged and isinstance(item, Category) and item.relation.relation in keys)
-            for item in scene.items
-        ]
-    )
-    used |= scene.ties[count:, count:, Tie.OWNER][[item in tokens for item in scene.items]].any(0)
-    quoted = np.zeros(count, bool)
-    for token in tokens:
-        if isinstance(token, Words):
-            quoted[token.start : token.end] = True
-    explained = np.maximum((likeness * used).max(1), quoted)
-    said = {token for token in tokens if isinstance(token, str)}
-    jobs = np.array([not said.isdisjoint(keywords) for keywords in JOBS.values()])
-    return Coverage(likeness, used, quoted, explained, jobs)
+class Wordings:
+    """How a scene's words say its items. `likeness` and `covered` are [word, item]."""
+
+    def __init__(self, scene: Scene) -> None:
+        count = len(scene.firsts)
+        ties = scene.ties[:count, count:, : Tie.HOLDS_VALUE] * np.float32(1 / 255)
+        self.likeness = np.maximum(np.maximum(ties[..., 0], 0.85 * ties[..., 3]), ties[..., 4])
+        self.covered, self._owners = ties[..., 1], scene.ties[count:, count:, Tie.OWNER] > 0
+        self.places: dict[Token, int] = {item: place for place, item in enumerate(scene.items)}
+        self.columns: dict[str, list[int]] = {}  # by a relation's key, whatever its owner
+        self._categories: dict[str, list[int]] = {}
+        self.is_column, self.is_category = np.zeros((2, len(scene.items)), bool)
+        for place, item in enumerate(scene.items):
+            if isinstance(item, Step):
+                self.columns.setdefault(item.relation, []).append(place)
+                self.is_column[place] = True
+            elif isinstance(item, Category):
+                self._categories.setdefault(item.relation.relation, []).append(place)
+                self.is_category[place] = True
+
+    def coverage(self, tokens: Program) -> Coverage:
+        said = {token for token in tokens if isinstance(token, str)}
+        own = [self.places[token] for token in tokens if token in self.places]
+        used, quoted = self._owners[own].any(0), np.zeros(len(self.likeness), bool)
+        for token in tokens:
+            if isinstance(token, Words):
+                quoted[token.start : token.end] = True
+            elif isinstance(token, Step):
+                own += self.columns.get(token.relation, ())
+                own += self._categories.get(token.relation, ()) if said & CONSTANTS.keys() else ()
+        used[own] = True
+        explained = np.maximum((self.likeness * used).max(1), quoted)
+        jobs = np.array([not said.isdisjoint(keywords) for keywords in JOBS.values()])
+        return Coverage(used, quoted, explained, jobs)
 
 
 def word_habits(examples: Iterable[tuple[Scene, Program]], vocabulary_size: int) -> Floats:
@@ -72,7 +80,7 @@ def word_habits(examples: Iterable[tuple[Scene, Program]], vocabulary_size: int)
     how often each job is then done."""
     seen, left = np.zeros(vocabulary_size), np.zeros((vocabulary_size, 1 + len(JOBS)))
     for scene, program in examples:
-        coverage, words = coverage_of(scene, program), scene.tokens[scene.firsts]
+        coverage, words = Wordings(scene).coverage(program), scene.tokens[scene.firsts]
         seen[words] += 1
         left[words[coverage.is_left]] += [1, *coverage.jobs]
     idleness = (left[:, 0] + 2 * UNSEEN_IDLENESS) / (seen + 2)

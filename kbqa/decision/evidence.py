@@ -1,18 +1,19 @@
 """What the checker is told of a proposed query. None of it depends on the query's result."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from kbqa.catalog.schema import Catalog, Relation
-from kbqa.decision.coverage import Coverage, coverage_of
+from kbqa.decision.coverage import Coverage
 from kbqa.decision.proposal import Proposal, Proposed
 from kbqa.parser.program import Category, Rows, Words
 from kbqa.parser.scene import Scene, Tie
 from kbqa.query import tree
 from kbqa.query.kinds import kind_of
-from kbqa.query.tree import Aggregate, Compare, Path, Query, Step
+from kbqa.query.tree import Aggregate, Compare, Path, Query
 from kbqa.store.arrays import Floats
 
 _FLOOR = -12.0  # the log-probability of what the parser did not write
@@ -127,12 +128,12 @@ def evidence_of(
     proposal: Proposal, proposed: Proposed, catalog: Catalog, habits: Floats
 ) -> Evidence:
     scene = proposed.scene
-    coverage = coverage_of(scene, proposal.tokens)
+    coverage = proposed.coverage(proposal)
     return Evidence(
         _of_parser(proposal, proposed),
         _of_chains(proposal, proposed),
-        _of_words(scene, coverage, habits[scene.tokens[scene.firsts]]),
-        _of_columns(proposal.query, scene, coverage, catalog),
+        _of_words(proposed, coverage, habits[scene.tokens[scene.firsts]]),
+        _of_columns(proposal.query, proposed, coverage, catalog),
         _of_values(proposal, scene),
         _of_shape(proposal, catalog),
     )
@@ -196,11 +197,11 @@ def _of_chains(proposal: Proposal, proposed: Proposed) -> ChainEvidence:
     )
 
 
-def _of_words(scene: Scene, coverage: Coverage, habits: Floats) -> WordEvidence:
-    count, traits, left = len(scene.firsts), scene.word_traits, coverage.is_left
-    is_content, ties = traits[:, 2] > 0, scene.ties[:count, count:]
-    is_header = np.array([not isinstance(item, Category) for item in scene.items])
-    covered = (ties[..., 1] * (is_header & ~coverage.used)).max(1) / 255 * left * is_content
+def _of_words(proposed: Proposed, coverage: Coverage, habits: Floats) -> WordEvidence:
+    traits, wordings, left = proposed.scene.word_traits, proposed.wordings, coverage.is_left
+    count, is_content = len(traits), traits[:, 2] > 0
+    unused = ~(wordings.is_category | coverage.used)
+    covered = (wordings.covered * unused).max(1) * left * is_content
     surprise = -np.log(habits[:, 0]) * (1 - coverage.explained) * left
     free = ~coverage.quoted * (1 - coverage.explained**4)
     calls = habits[:, 1:] * ~coverage.quoted[:, None]
@@ -221,19 +222,20 @@ def _of_words(scene: Scene, coverage: Coverage, habits: Floats) -> WordEvidence:
     )
 
 
-def _of_columns(query: Query, scene: Scene, coverage: Coverage, catalog: Catalog) -> ColumnEvidence:
-    count, free = len(scene.firsts), ~coverage.quoted & (scene.word_traits[:, 2] > 0)
-    likeness = coverage.likeness * free[:, None]
-    covered = scene.ties[:count, count:, 1] / 255 * free[:, None]
-    keys = np.array([item.relation if isinstance(item, Step) else "" for item in scene.items])
-    others = (keys != "") & ~coverage.used
+def _of_columns(
+    query: Query, proposed: Proposed, coverage: Coverage, catalog: Catalog
+) -> ColumnEvidence:
+    wordings, free = proposed.wordings, ~coverage.quoted & (proposed.scene.word_traits[:, 2] > 0)
+    likeness, covered = wordings.likeness * free[:, None], wordings.covered * free[:, None]
+    others = wordings.is_column & ~coverage.used
 
-    def marks(path: Path) -> np.ndarray:
+    @cache
+    def marks(path: Path) -> list[int]:
         """The items by whose names the path's end may be asked for."""
         kind = catalog.end_type(query.root, path)
-        own = [step.relation for step in path.steps[-1:]]
-        own += [catalog.type(kind).name_key] if kind and catalog.type(kind).name_key else []
-        return np.isin(keys, own) | [item == Rows(kind) for item in scene.items]
+        keys = [step.relation for step in path.steps[-1:]] + [kind and catalog.type(kind).name_key]
+        own = [place for key in keys for place in wordings.columns.get(key, ())]
+        return own + ([wordings.places[Rows(kind)]] if Rows(kind) in wordings.places else [])
 
     def said(nodes: tuple[tree.Node, ...], table: Floats = likeness) -> list[float]:
         paths = dict.fromkeys(path for node in nodes for path in tree.paths_in(node))

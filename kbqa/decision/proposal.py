@@ -1,8 +1,11 @@
 """What a proposer hands to the checker."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from kbqa.chains.search import Chain
+from kbqa.decision.coverage import Coverage, Wordings
 from kbqa.parser.binding import Findings
 from kbqa.parser.decoding import Parse, Written
 from kbqa.parser.program import Program
@@ -30,3 +33,12 @@ class Proposed:
     parse: Parse
     chains: tuple[Chain, ...]  # best first
     proposals: tuple[Proposal, ...]
+
+    @cached_property
+    def wordings(self) -> Wordings:
+        return Wordings(self.scene)
+
+    @cached_property
+    def coverage(self) -> Callable[[Proposal], Coverage]:
+        wordings = self.wordings
+        return cache(lambda proposal: wordings.coverage(proposal.tokens))

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from kbqa.decision.checker import Aftermath
-from kbqa.decision.coverage import coverage_of
 from kbqa.decision.doubts import Doubt, first_run, left_over, mended_name, misread_name
 from kbqa.decision.evidence import measured_relations
 from kbqa.decision.proposal import Proposal, Proposed
@@ -26,11 +25,14 @@ def aftermath_of(proposal: Proposal, outcome: TableOutcome, linked: Linked) -> A
     query, rows = proposal.query, set(map(tuple, outcome.asked))
     first = outcome.asked[0][0]
     is_chosen = any(isinstance(node, tree.Or) for node in query.walk())
+    # A month without rows is common. Any other zero more often comes of a misread value.
+    constants = [node for node in tree.every_node(query) if isinstance(node, tree.Constant)]
+    is_only_dated = all(isinstance(node, tree.Period) for node in constants)
     said = f" {name_key(str(first))} " in f" {' '.join(linked.question.words)} "
     return Aftermath(
         math.log(min(len(rows), 30)),
         len(rows) == 1,
-        len(rows) == 1 and first == 0,
+        len(rows) == 1 and first == 0 and not is_only_dated,
         query.is_ranked and not query.within and len(rows) > (query.limit or 1),
         isinstance(query.select[0], tree.Verdict) and first == "no",
         len(rows) == 1 and said and not is_chosen,
@@ -80,5 +82,5 @@ def worry_of(
 
 
 def _left(proposal: Proposal, proposed: Proposed, linked: Linked) -> list[int]:
-    is_left = coverage_of(proposed.scene, proposal.tokens).is_left
+    is_left = proposed.coverage(proposal).is_left
     return np.flatnonzero(is_left & linked.question.is_content).tolist()

@@ -1,7 +1,7 @@
 """A query, as a frozen tree. It holds no joins: each reference is a path from the root type."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 Span: TypeAlias = tuple[int, int]  # of the question's characters
@@ -15,19 +15,23 @@ Operator: TypeAlias = Literal["minus", "gap", "ratio", "times", "plus"]
 
 @dataclass(frozen=True)
 class Node:
-    def children(self) -> Iterator["Node"]:
-        for part in fields(self):
-            value = getattr(self, part.name)
-            for item in value if isinstance(value, tuple) else (value,):
-                if isinstance(item, Node):
-                    yield item
+    @cached_property
+    def children(self) -> tuple["Node", ...]:
+        values = (getattr(self, name) for name in self.__dataclass_fields__)
+        items = (item for v in values for item in (v if isinstance(v, tuple) else (v,)))
+        return tuple(item for item in items if isinstance(item, Node))
 
-    def walk(self, stop: tuple[type, ...] = ()) -> Iterator["Node"]:
+    @cached_property
+    def descendants(self) -> tuple["Node", ...]:
+        """Itself first."""
+        return (self, *(node for child in self.children for node in child.descendants))
+
+    def walk(self, stop: tuple[type, ...] = ()) -> list["Node"]:
         """This node and those below it, without what lies inside a subquery or a `stop` node."""
-        yield self
-        if not isinstance(self, stop):
-            for child in self.children():
-                yield from (child,) if isinstance(child, Query) else child.walk(stop)
+        found: list[Node] = [self]
+        for child in () if isinstance(self, stop) else self.children:
+            found += (child,) if isinstance(child, Query) else child.walk(stop)
+        return found
 
 
 @dataclass(frozen=True)
@@ -253,7 +257,6 @@ def all_of(conditions: list[Condition]) -> Condition | None:
     return And(tuple(conditions)) if len(conditions) > 1 else next(iter(conditions), None)
 
 
-def every_node(query: Query) -> Iterator[Node]:
+def every_node(query: Query) -> tuple[Node, ...]:
     """Also those inside subqueries."""
-    for node in query.walk():
-        yield from every_node(node) if isinstance(node, Query) and node is not query else (node,)
+    return query.descendants

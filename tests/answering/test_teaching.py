@@ -1,4 +1,6 @@
+import json
 import shutil
+from random import Random
 
 import pytest
 
@@ -70,3 +72,90 @@ def test_a_first_name_that_is_also_in_an_address_is_no_rival():
     qa = KBQA.from_records(rows)
     qa.teach("Ada's zorp", "Loft")
     assert answers(qa, "Omar's zorp") == ["Annex"]
+
+
+def test_another_order_can_be_taught(staff_file):
+    qa = KBQA.open(staff_file)
+    qa.teach("who is the greenest in Legal", "José Marín")
+    qa.teach("who is the greenest in Marketing", "Sam Porter")
+    assert answers(qa, "who is the greenest in Marketing") == ["Sam Porter"]
+    assert qa.ask("who is the greenest in Finance").confidence == 0.99
+
+
+def test_a_slot_takes_only_values_of_its_own_column(staff_file):
+    qa = KBQA.open(staff_file)
+    qa.teach("how many people work in Legal", reading=0)
+    assert answers(qa, "how many people work in Marketing") == ["2"]
+    assert answers(qa, "how many people work in Leeds") == ["3"]
+    assert answers(qa, "how many people work in Legal in Leeds") == ["1"]
+
+
+def test_every_name_and_number_is_a_slot(staff_file):
+    qa = KBQA.open(staff_file)
+    qa.teach("does Ada Okafor report to Grace Liu", reading=0)
+    qa.teach("who earns more than 60000", reading=0)
+    assert answers(qa, "does Priya Raman report to Omar Haddad") == ["yes"]
+    assert answers(qa, "does Priya Raman report to Grace Liu") == ["no"]
+    assert answers(qa, "who earns more than 90000") == ["Grace Liu", "Omar Haddad"]
+
+
+def test_confirming_any_offered_reading_brings_it_back_and_changes_no_other(staff_file):
+    questions = [
+        *("who earns more than Priya Raman", "how many people work in Legal", "Ada's boss"),
+        *("who is the most senior in Legal", "average salary by city", "who started in 2021"),
+        *("is Tomas Novak remote", "top 2 by salary", "who in Leeds speaks English"),
+        *("who has the same manager as Ada", "what share of staff are remote", "Omar languages"),
+    ]
+    qa = KBQA.open(staff_file)
+    before = {question: qa.ask(question).rows for question in questions}
+    confirmed = 0
+    for question in questions:
+        for number in (0, *(other.number for other in qa.ask(question).alternatives)):
+            chosen = qa.ask(question, reading=number)
+            if chosen.status != "answered":
+                continue
+            qa.teach(question, reading=number)
+            after = {other: qa.ask(other).rows for other in Random(number).sample(questions, 3)}
+            assert qa.ask(question).rows == chosen.rows
+            assert all(rows == before[other] for other, rows in after.items() if other != question)
+            qa.forget(1)
+            confirmed += 1
+    assert confirmed >= len(questions)
+
+
+@pytest.mark.parametrize(
+    ("entry", "question", "expected"),
+    [
+        (("zorp count in <e>", ["^department"], "", "count"), "zorp count in Legal", ["3"]),
+        (("zorp sum in <e>", ["^city", "salary"], "", "sum"), "zorp sum in Leeds", ["158000"]),
+        (("all zorps", ["city"], "staff", "list"), "all zorps", ["Leeds", "London", "Madrid"]),
+        (
+            ("who has zorp under <e>", ["^salary"], "", "list"),
+            "who has zorp under 40000",
+            ["Sam Porter"],
+        ),
+        (
+            ("who has <e> lowest zorp", ["^salary"], "", "list"),
+            "who has the lowest zorp",
+            ["Sam Porter"],
+        ),
+        (("is <e> zorpy", ["remote"], "", "verify"), "is Grace Liu zorpy", ["no"]),
+    ],
+)
+def test_each_kind_of_format_1_correction_still_applies(staff_file, entry, question, expected):
+    pattern, steps, whole_type, operation = entry
+    qa = KBQA.open(staff_file)
+    stored = {
+        "pattern": pattern,
+        "path": [{"relation": step.lstrip("^"), "inverse": step[0] == "^"} for step in steps],
+        "question": question,
+        "answer": expected[0],
+        "whole_type": whole_type and qa.info()["sources"][0]["details"]["row_type"],
+        "operation": operation,
+    }
+    path = corrections_of(KBSource.of(staff_file)).path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"version": 1, "corrections": [stored]}))
+    assert answers(qa, question) == expected
+    qa.teach("blip of Tomas Novak", "London")  # rewrites the file in the newest format
+    assert answers(KBQA.open(staff_file), question) == expected
