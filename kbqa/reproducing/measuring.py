@@ -14,7 +14,7 @@ from kbqa.evaluation.relations import judge_pools
 from kbqa.progress import Progress
 from kbqa.reproducing.inputs import Inputs
 from kbqa.reproducing.paper import Ablation
-from kbqa.sources.graphs.freebase import freebase_id
+from kbqa.sources.graphs.freebase_ids import freebase_id
 
 _EXPLAINED = 500
 _HEAT_MAPS = 3

@@ -8,23 +8,14 @@ from pathlib import Path
 from kbqa.errors import KBQAError
 from kbqa.sources.files import open_text, read_head
 from kbqa.sources.graph import Graph, SourceReport
+from kbqa.sources.graphs.freebase_facts import read_facts
+from kbqa.sources.graphs.freebase_ids import freebase_id, name_replaced_ids
 from kbqa.sources.limits import bounded_lines
 from kbqa.sources.options import ReadOptions
 
-_SITE = "www.freebase.com/"
-_PREFIX = re.compile(r"^<?(?:(?:https?://)?(?:www\.freebase\.com|rdf\.freebase\.com/ns)|fb:)?/?")
 _ESCAPE = re.compile(r'\\(["\\])')
 _NAME, _CASED_NAME = "type.object.name", "type.object.en_name"
 _ALIASES = ("common.topic.alias", "common.topic.en_alias")
-
-
-def freebase_id(text: str) -> str:
-    """`m.0btc7` for `www.freebase.com/m/0btc7`, `/m/0btc7` and `<fb:m.0btc7>`."""
-    if text.startswith(_SITE):
-        return text[len(_SITE) :].replace("/", ".")
-    if text.startswith("<fb:"):
-        return text[4:].rstrip(">")
-    return _PREFIX.sub("", text).rstrip(">").replace("/", ".")
 
 
 def read(path: Path, options: ReadOptions, graph: Graph) -> None:
@@ -34,9 +25,8 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
         if holds_names:
             _read_names(bounded_lines(lines, path), graph, report)
         else:
-            from kbqa.sources.graphs.freebase_facts import read_facts  # answering needs no Arrow
-
             read_facts(lines, graph, report)
+    name_replaced_ids(graph)
     graph.reports.append(report)
 
 
