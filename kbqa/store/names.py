@@ -1,5 +1,6 @@
 """Looking up an index's names. All text here is spelled as `name_key` spells it."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,11 +10,20 @@ import numpy as np
 from kbqa.store.arrays import Ints
 
 
+def open_trie(path: Path) -> marisa_trie.Trie:
+    """A saved trie, memory-mapped except on Windows.
+
+    There marisa cannot map a path that is not ASCII, and a mapped file's folder cannot be renamed.
+    """
+    trie = marisa_trie.Trie()
+    return trie.load(str(path)) if sys.platform == "win32" else trie.mmap(str(path))
+
+
 class Names:
     def __init__(self, folder: Path, arrays: dict[str, np.ndarray]) -> None:
         self._arrays = arrays
-        self.names = marisa_trie.Trie().mmap(str(folder / "names.marisa"))
-        self.words = marisa_trie.Trie().mmap(str(folder / "words.marisa"))
+        self.names = open_trie(folder / "names.marisa")
+        self.words = open_trie(folder / "words.marisa")
 
     def __len__(self) -> int:
         return len(self.names)
