@@ -6,11 +6,11 @@ from typing import Annotated
 import typer
 
 from kbqa import fetching
-from kbqa.fetching.catalogue import BUNDLES, DATA_SETS
+from kbqa.fetching.catalogue import NAMES
 
 
 def fetch(
-    name: Annotated[str, typer.Argument(help=f"One of {', '.join([*BUNDLES, *DATA_SETS])}.")],
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(NAMES)}.")],
     archive: Annotated[
         Path | None,
         typer.Option(help="A published file that you already have, or a folder of them."),

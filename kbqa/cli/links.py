@@ -18,6 +18,7 @@ from kbqa.cli.common import (
     with_reading_options,
 )
 from kbqa.errors import KBQAError
+from kbqa.fetching.store import fetched_folder
 from kbqa.links.files import open_sides, read_queries
 from kbqa.links.model import OpenTriple, query_of
 from kbqa.sources import ReadOptions
@@ -26,7 +27,9 @@ links = typer.Typer(help="Predict missing facts.", no_args_is_help=True)
 LinksOption = Annotated[
     Path | None, typer.Option(help="A link model, which guesses where a fact is missing.")
 ]
-_Data = Annotated[list[Path], typer.Argument(help="A KB, or a folder in OLPBench's layout.")]
+_Data = Annotated[
+    list[Path], typer.Argument(help="A KB, a folder in OLPBench's layout, or the fetched olpbench.")
+]
 _Model = Annotated[Path, typer.Option(help="A folder from `kbqa links train`.")]
 _PROTOCOLS = {
     "mention_ranking": "Filtered mention ranking",
@@ -52,7 +55,7 @@ def train(
 ) -> None:
     """Train a link model. It needs no test file and no clusters."""
     settings = changed_settings(changes, epochs=epochs, seed=seed)
-    progress = TerminalProgress()
+    data, progress = list(map(_located, data)), TerminalProgress()
     record = api.train(
         data, out, preset, settings=settings, resume=resume, options=options, progress=progress
     ).training
@@ -76,6 +79,7 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Rank the answers of triples that the model was not given."""
+    data = list(map(_located, data))
     report = api.evaluate(data, model, split, options=options, progress=TerminalProgress())
     if as_json:
         print_json(report, indent=2)
@@ -130,12 +134,17 @@ def build(
     as_json: JsonOption = False,
 ) -> None:
     """Build a benchmark, with three validation grades and three levels of leakage removal."""
-    options = ReadOptions(encoding=encoding)
+    raw, options = _located(raw), ReadOptions(encoding=encoding)
     record = api.build_benchmark(raw, out, clusters=clusters, size=size, seed=seed, options=options)
     if as_json:
         print_json(record, indent=2)
     else:
         say("\n".join(f"{name}.txt: {n:,} triples" for name, n in record["triples"].items()))
+
+
+def _located(data: Path) -> Path:
+    """A file or folder of that name comes before the fetched set."""
+    return fetched_folder("olpbench") if data == Path("olpbench") and not data.exists() else data
 
 
 def _checked(cells: OpenTriple, place: str, spelling: str) -> OpenTriple:

@@ -7,7 +7,8 @@ import typer
 
 from kbqa.cli.common import JsonOption, TerminalProgress, changed_settings, print_json, say, with_kb
 from kbqa.cli.evaluate import CandidatesOption
-from kbqa.reproducing.folder import RunFolder
+from kbqa.cli.train import PublishedPoolsOption
+from kbqa.reproducing.folder import RunFolder, started_without_pools
 from kbqa.reproducing.variants import budget_settings, variant_settings
 from kbqa.store.source import KBSource
 from kbqa.training.requirements import require_train_extra
@@ -32,9 +33,11 @@ def reproduce(
     valid: _Split = None,
     test: _Split = None,
     pools: Annotated[
-        Path | None, typer.Option(help="Published test pools. Default: the subjects' relations.")
+        Path | None,
+        typer.Option(help="Test pools. Default: the fetched ones, or the subjects' relations."),
     ] = None,
     relations: Annotated[Path | None, typer.Option(help="The relation list of pools.")] = None,
+    published_pools: PublishedPoolsOption = True,
     vectors: Annotated[Path | None, typer.Option(help="Default: the fetched GloVe.")] = None,
     candidates: CandidatesOption = None,
     epochs: Annotated[int | None, typer.Option(help="At most, for each variant.")] = None,
@@ -49,6 +52,7 @@ def reproduce(
     """Run M-HMN's experiments, on FB2M unless --kb is given. Repeat the command to resume."""
     require_train_extra("matplotlib", *(() if report_only else ("keras", "gensim", "onnx")))
     from kbqa.fetching import fetched_file
+    from kbqa.fetching.store import is_fetched
     from kbqa.reproducing.inputs import Inputs
     from kbqa.reproducing.report import write_report
     from kbqa.reproducing.running import run_variants
@@ -59,13 +63,20 @@ def reproduce(
         overrides = changed_settings(assignments, epochs=epochs)
         shared = budget_settings(budget, overrides)
         variants = variant_settings(budget, overrides, variant or ())
+        train_pools, is_own_data = None, any((train, valid, test, pools, relations))
+        may_use_pools = published_pools and not is_own_data and not started_without_pools(out)
+        if may_use_pools and is_fetched("pools"):
+            roles = ("train-pools", "valid-pools", "test-pools", "relations")
+            train_pools, valid, pools, relations = map(fetched_file, roles)
         train = train or fetched_file("train")
         valid = valid or fetched_file("valid")
         test = test or fetched_file("test")
         vectors = vectors or (None if shared.pretrained else fetched_file("glove"))
         progress = TerminalProgress()
         index = (KBSource.of("fb2m") if source.bundled else source).open(progress)
-        inputs = Inputs(index, train, valid, test, vectors, pools, relations, candidates)
+        inputs = Inputs(
+            index, train, valid, test, vectors, pools, relations, candidates, train_pools
+        )
         folder = run_variants(out, shared, variants, inputs, progress)
 
     page, summary = write_report(folder)

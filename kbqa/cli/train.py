@@ -23,6 +23,9 @@ from kbqa.mhmn.network.settings import load_settings
 from kbqa.store.source import KBSource
 from kbqa.training.requirements import require_train_extra
 
+PublishedPoolsOption = Annotated[
+    bool, typer.Option(help="With the fetched SimpleQuestions, use its pools too, if fetched.")
+]
 _Files = list[Path] | None
 
 
@@ -44,6 +47,7 @@ def train(
     ] = None,
     encoder: Annotated[str | None, typer.Option(help="A BERT model's hub name or folder.")] = None,
     parser: Annotated[bool, typer.Option(help="Tune the parser too, on .jsonl files.")] = True,
+    published_pools: PublishedPoolsOption = True,
     epochs: int | None = None,
     seed: int | None = None,
     changes: ChangesOption = None,
@@ -53,11 +57,15 @@ def train(
     """Train a model. A killed run keeps its checkpoint, and leaves an earlier model whole."""
     require_train_extra("keras", "keras_hub", "gensim", "onnx")
     from kbqa.fetching import fetched_file
+    from kbqa.fetching.store import is_fetched
 
     overrides = changed_settings(changes, encoder=encoder, epochs=epochs, seed=seed)
     settings = load_settings(preset, overrides)
     if not train:
-        train, valid = [fetched_file("train")], valid or [fetched_file("valid")]
+        # The pools give the published negatives. Only the questions can teach the tagger.
+        with_pools = published_pools and relations is None and is_fetched("pools")
+        train = [fetched_file("train"), *([fetched_file("train-pools")] if with_pools else [])]
+        valid = valid or [fetched_file("valid-pools" if with_pools else "valid")]
     formats = [file_format(path) for path in (*train, *(valid or ()))]
     if source.bundled and "simplequestions" in formats:
         source = KBSource.of("fb2m")

@@ -6,13 +6,17 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Download:
-    """One published file. `urls` are tried in order, and all must give the same bytes."""
+    """One published file. `urls` are tried in order, and all must give the same bytes.
+
+    A file without any is downloaded by hand from its `page`.
+    """
 
     file_name: str
     urls: tuple[str, ...]
-    packing: Literal["tar.gz", "gz", "kept"]
+    packing: Literal["tar.gz", "gz", "zip", "kept"]
     size: int | None = None
     checksum: tuple[Literal["sha256", "md5", "git-blob"], str] | None = None
+    page: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,16 @@ _SPLITS = {split: f"annotated_fb_data_{split}.txt" for split in ("train", "valid
 _FB2M = "freebase-subsets/freebase-FB2M.txt"
 _NAMES = "FB5M.name.txt.bz2"
 _GLOVE = "glove-wiki-gigaword-300.gz"
+_POOLS = "https://raw.githubusercontent.com/Gorov/KBQA_RE_data/master/sq_relations"
+_RELATION_LIST = "relation.2M.list"
+_POOL_BLOBS = {
+    "train.replace_ne.withpool": "06689049b4d387909e7219e10b53a6eb8ea99988",
+    "valid.replace_ne.withpool": "3dab209887a25c7039992c48f2b4bc120e1e0366",
+    "test.replace_ne.withpool": "02967bc6902f4ccafa55dfe3ab4712c5582d3e69",
+    _RELATION_LIST: "f8a7215d47d21c0e6bc6aa25de581d82589fbe01",
+}
+_WTQ_RELEASE = "https://github.com/ppasupat/WikiTableQuestions/releases/download/v1.0.2"
+_WTQ = "WikiTableQuestions-1.0.2-compact.zip"
 
 DATA_SETS = {
     "simplequestions": DataSet(
@@ -63,6 +77,13 @@ DATA_SETS = {
             ),
         ),
         (_NAMES,),
+    ),
+    "pools": DataSet(
+        tuple(
+            Download(file, (f"{_POOLS}/{file}",), "kept", checksum=("git-blob", blob))
+            for file, blob in _POOL_BLOBS.items()
+        ),
+        tuple(_POOL_BLOBS),
     ),
     "glove": DataSet(
         (
@@ -100,9 +121,16 @@ DATA_SETS = {
         ),
         (),
     ),
+    "spider": DataSet(
+        (Download("spider_data.zip", (), "zip", page="https://yale-lily.github.io/spider"),),
+        ("dev.json",),
+    ),
+    "wikitablequestions": DataSet((Download(_WTQ, (f"{_WTQ_RELEASE}/{_WTQ}",), "zip"),), ()),
 }
 
 BUNDLES = {"fb2m": ("simplequestions", "fb2m-names")}
+SAMPLE = "sample"  # comes with kbqa
+NAMES = (*BUNDLES, *DATA_SETS, SAMPLE)
 
 # For each role: the name to fetch, the data set that holds the file, and the file.
 ROLES = {
@@ -110,4 +138,6 @@ ROLES = {
     "fb2m-names": ("fb2m", "fb2m-names", _NAMES),
     "glove": ("glove", "glove", _GLOVE),
     **{split: ("simplequestions", "simplequestions", file) for split, file in _SPLITS.items()},
+    **{f"{split}-pools": ("pools", "pools", f"{split}.replace_ne.withpool") for split in _SPLITS},
+    "relations": ("pools", "pools", _RELATION_LIST),
 }

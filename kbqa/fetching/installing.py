@@ -56,6 +56,11 @@ def _obtain(
     download: Download, own_copy: Path | None, data_set: DataSet, scratch: Path, progress: Progress
 ) -> Path:
     """Returns a folder of the unpacked files."""
+    if not (own_copy or download.urls):
+        raise KBQAError(
+            f"kbqa has no address for {download.file_name}. Download it from {download.page} "
+            "and give it with --archive."
+        )
     failures = []
     for source in [own_copy] if own_copy else download.urls:
         path = own_copy or scratch / "download"
@@ -69,11 +74,12 @@ def _obtain(
             failures.append(f"  {source}: {error}")
         else:
             return files
-    remedy = (
-        "Download it again, or leave out --archive."
-        if own_copy
-        else "Try again later, or get the file another way and give it with --archive."
-    )
+    if not own_copy:
+        remedy = "Try again later, or get the file another way and give it with --archive."
+    elif download.urls:
+        remedy = "Download it again, or leave out --archive."
+    else:
+        remedy = f"Download it again from {download.page}."
     raise KBQAError("\n".join([f"Found no good copy of {download.file_name}.", *failures, remedy]))
 
 

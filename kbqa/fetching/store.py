@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kbqa.errors import KBQAError
-from kbqa.fetching.catalogue import BUNDLES, DATA_SETS, ROLES, Download
-from kbqa.folders import data_folder
+from kbqa.fetching.catalogue import BUNDLES, DATA_SETS, NAMES, ROLES, SAMPLE, Download
+from kbqa.folders import data_folder, resource
 
 
 def fetch(
@@ -21,20 +21,22 @@ def fetch(
     # Answering looks for fetched files too, and should not wait for the HTTP modules to load.
     from kbqa.fetching.installing import install
 
+    if name not in NAMES:
+        raise KBQAError(f"{name!r} is not a data set. Use {', '.join(NAMES)}.")
+    if name == SAMPLE:
+        return resource("freebase", "sample")
     parts = BUNDLES.get(name, (name,))
-    if parts[0] not in DATA_SETS:
-        raise KBQAError(f"{name!r} is not a data set. Use {', '.join([*BUNDLES, *DATA_SETS])}.")
     downloads = [download for part in parts for download in DATA_SETS[part].downloads]
     own_copies = _own_copies(Path(archive), downloads) if archive else {}
     for part in parts:
         is_given = any(download in own_copies for download in DATA_SETS[part].downloads)
-        if is_given or not _is_fetched(part):
+        if is_given or not is_fetched(part):
             install(DATA_SETS[part], _folder(part), own_copies, progress or (lambda *_: None))
     return _folder(parts[0])
 
 
 def fetched_file(role: str) -> Path:
-    """The file for "fb2m", "fb2m-names", "train", "valid", "test" or "glove"."""
+    """The file for one of the catalogue's `ROLES`, such as "fb2m", "test" or "test-pools"."""
     name_to_fetch, data_set, file = ROLES[role]
     path = _folder(data_set) / file
     if not path.is_file():
@@ -43,19 +45,20 @@ def fetched_file(role: str) -> Path:
 
 
 def fetched_folder(name: str) -> Path:
-    if not _is_fetched(name):
+    if not is_fetched(name):
         raise KBQAError(f"{name} has not been downloaded. Run `kbqa fetch {name}`.")
     return _folder(name)
 
 
-def _folder(name: str) -> Path:
-    return data_folder() / "datasets" / name
-
-
-def _is_fetched(name: str) -> bool:
+def is_fetched(name: str) -> bool:
+    """Whether the data set's folder is there, with its files."""
     folder = _folder(name)
     has_files = all((folder / file).is_file() for file in DATA_SETS[name].files)
     return folder.is_dir() and any(folder.iterdir()) and has_files
+
+
+def _folder(name: str) -> Path:
+    return data_folder() / "datasets" / name
 
 
 def _own_copies(archive: Path, downloads: list[Download]) -> dict[Download, Path]:

@@ -69,6 +69,6 @@ def verify(path: Path, download: Download, progress: Progress) -> None:
 
 
 def _refuse_web_page(start: bytes) -> None:
-    # Every file in the catalogue is compressed, so none starts with a tag.
+    # No file in the catalogue starts with a tag.
     if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
         raise BadCopyError("it is a web page, not the data")

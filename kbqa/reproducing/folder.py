@@ -57,5 +57,11 @@ class RunFolder:
             draft.write_text(json.dumps(content) + "\n", encoding="utf-8")
 
 
+def started_without_pools(path: Path) -> bool:
+    """Such a run goes on as it began, though the pools have been fetched since."""
+    is_started = RUN_FORMAT.manifest_path(path).is_file()
+    return is_started and not RunFolder(path).setup.get("data", {}).get("train_pools")
+
+
 def differing(values: Mapping[str, Any], others: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value != others.get(name)}

@@ -11,7 +11,7 @@ from kbqa.evaluation.candidates import GOLD, read_candidates
 from kbqa.evaluation.locating import located_questions
 from kbqa.evaluation.question_files import Pool, file_format, read_pools, read_questions
 from kbqa.linking.patterns import pattern_of
-from kbqa.mhmn.training.data import describe_file
+from kbqa.mhmn.training.data import TrainingFiles, describe_file
 from kbqa.store.index import Index
 
 
@@ -25,6 +25,13 @@ class Inputs:
     pools: Path | None = None  # the published test pools
     relations: Path | None = None
     candidates: str | None = None
+    train_pools: Path | None = None
+
+    @property
+    def training_files(self) -> TrainingFiles:
+        """The pools give the published negatives. Only the questions can teach the tagger."""
+        train = [self.train, self.train_pools] if self.train_pools else [self.train]
+        return TrainingFiles(train, [self.valid], self.relations, self.vectors)
 
     def check(self) -> None:
         """Hours of training must not end at a file that cannot be read."""
@@ -53,7 +60,7 @@ class Inputs:
 
     def describe(self) -> dict[str, Any]:
         """What makes two runs' data the same, wherever the files are kept."""
-        roles = ("train", "valid", "test", "vectors", "pools", "relations")
+        roles = ("train", "valid", "test", "vectors", "pools", "relations", "train_pools")
         files = {role: getattr(self, role) for role in roles}
         summary, candidates = self.index.summary(), self.candidates
         return {role: path and describe_file(path) for role, path in files.items()} | {

@@ -23,7 +23,7 @@ def _setup(summary: Json) -> Iterator[str]:
     changes = differing(summary["settings"], published)
 
     def file(role: str, otherwise: str = "") -> str:
-        return f"`{data[role]['file']}`" if data[role] else otherwise
+        return f"`{data[role]['file']}`" if data.get(role) else otherwise
 
     yield "## Set-up"
     yield _table(
@@ -32,6 +32,7 @@ def _setup(summary: Json) -> Iterator[str]:
             ("KB", f"{', '.join(kb['files'])}: {kb['entities']:,} entities, {kb['facts']:,} facts"),
             ("Training, validation, test", ", ".join(map(file, ("train", "valid", "test")))),
             ("Word vectors", file("vectors", "The encoder's own")),
+            ("Training pools", file("train_pools", "None: all negatives come from the KB")),
             ("Test pools", file("pools", "Each gold subject's relations, not the published pools")),
             ("Candidate subjects", file("candidates", "kbqa's linker")),
             *((f"`{k}`", f"{v}, where `paper` has {published[k]}") for k, v in changes.items()),

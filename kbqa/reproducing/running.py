@@ -12,7 +12,6 @@ from kbqa.errors import KBQAError
 from kbqa.evaluation.question_files import read_questions
 from kbqa.mhmn.model_folder import MODEL_FORMAT
 from kbqa.mhmn.network.settings import Settings
-from kbqa.mhmn.training.data import TrainingFiles
 from kbqa.mhmn.training.vectors import read_vectors
 from kbqa.progress import Progress
 from kbqa.reproducing.folder import RunFolder, differing
@@ -88,11 +87,10 @@ class _Runner:
 
             resume = self.folder.read(name, "settings") is not None
             self.folder.write(name, "settings", asdict(settings))
-            files = TrainingFiles([inputs.train], [inputs.valid], inputs.relations, inputs.vectors)
             keras.backend.clear_session()
             train(
                 settings,
-                files,
+                inputs.training_files,
                 lambda: inputs.index,
                 model,
                 resume,

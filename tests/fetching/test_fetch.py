@@ -1,8 +1,11 @@
 import gzip
 import hashlib
 import io
+import json
+import stat
 import tarfile
 import threading
+import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -13,8 +16,10 @@ from typer.testing import CliRunner
 
 from kbqa.cli.fetch import fetch as fetch_command
 from kbqa.errors import KBQAError
-from kbqa.fetching import fetch, fetched_file, unpacking
+from kbqa.fetching import fetch, fetched_file, transfer, unpacking
 from kbqa.fetching.catalogue import DATA_SETS
+
+PUBLISHED = dict(DATA_SETS)
 
 
 def tar_of(files, kind=tarfile.REGTYPE):
@@ -24,6 +29,16 @@ def tar_of(files, kind=tarfile.REGTYPE):
             member = tarfile.TarInfo(name)
             member.size, member.type = len(content), kind
             archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def zip_of(files, kind=stat.S_IFREG):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = kind << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
@@ -70,7 +85,9 @@ def server(monkeypatch, tmp_path):
                 replace(
                     download,
                     urls=tuple(
-                        f"{root}/{host}/{download.file_name}" for host in ("main", "mirror")
+                        f"{root}/{host}/{download.file_name}"
+                        for host in ("main", "mirror")
+                        if download.urls
                     ),
                     size=size,
                     checksum=checksum,
@@ -190,3 +207,76 @@ def test_command_prints_only_the_folder(server, tmp_path):
     result = CliRunner().invoke(app, ["atomic"])
     assert result.stdout == f"{tmp_path / 'data' / 'datasets' / 'atomic'}\n"
     assert "Downloading" in result.stderr
+
+
+def test_the_pools_are_kept_beside_their_list(server):
+    server.files = {f"/main/{file}": file.encode() for file in DATA_SETS["pools"].files}
+    assert fetch("pools") == fetched_file("relations").parent
+    for split in ("train", "valid", "test"):
+        assert fetched_file(f"{split}-pools").read_text() == f"{split}.replace_ne.withpool"
+
+
+def test_the_pools_checksums_fit_the_real_files(shared_data):
+    _, *downloads = PUBLISHED["pools"].downloads  # there is no copy of the training pools
+    valid, test, relations = (shared_data / "simplequestions" / d.file_name for d in downloads)
+    for path, download in zip((valid, test, relations), downloads, strict=True):
+        transfer.verify(path, download, lambda *_: None)
+    with pytest.raises(transfer.BadCopyError, match="git-blob checksum"):
+        transfer.verify(valid, downloads[1], lambda *_: None)
+
+
+def test_spider_is_taken_from_the_users_own_download(server, tmp_path):
+    with pytest.raises(KBQAError, match=r"Download it from https://yale.*--archive"):
+        fetch("spider")
+    files = ("spider_data/dev.json", "spider_data/database/a/a.sqlite", "__MACOSX/._spider_data")
+    (tmp_path / "spider.zip").write_bytes(zip_of(dict.fromkeys(files, b"[]")))
+    folder = fetch("spider", tmp_path / "spider.zip")
+    assert sorted(path.name for path in folder.iterdir()) == ["database", "dev.json"]
+    assert (folder / "database" / "a" / "a.sqlite").read_bytes() == b"[]"
+    assert (fetch("spider"), server.requested) == (folder, [])
+
+
+TABLES = zip_of({"WikiTableQuestions/data/training.tsv": b"id\tutterance" * 9})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (TABLES[:-30], "not a whole zip"),
+        (TABLES[:70] + b"\xff\xff" + TABLES[72:], "not a whole zip"),
+        (zip_of({}), "empty"),
+        (zip_of({"a": b"1", "../outside": b"1"}), "leaves its folder"),
+        (zip_of({"link": b"a"}, stat.S_IFLNK), "link"),
+        (zip_of({"zeros": bytes(2**20)}), "expands"),
+    ],
+    ids=["cut", "changed", "empty", "parent", "link", "bomb"],
+)
+def test_bad_zip_is_refused_and_the_mirror_is_tried(server, tmp_path, monkeypatch, content, cause):
+    monkeypatch.setattr(unpacking, "ALWAYS_ALLOWED_BYTES", 0)
+    (download,) = DATA_SETS["wikitablequestions"].downloads
+    server.files[f"/main/{download.file_name}"] = content
+    with pytest.raises(KBQAError, match=cause):
+        fetch("wikitablequestions")
+    assert stored_files(tmp_path) == []
+    server.files[f"/mirror/{download.file_name}"] = TABLES
+    assert (fetch("wikitablequestions") / "data" / "training.tsv").read_text().startswith("id")
+
+
+def test_the_links_commands_know_the_fetched_olpbench(server, run, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = data.parent / "samples" / "links-1" / "default"
+    evaluate = ("links", "evaluate", "olpbench", "--model", model, "--json")
+    for command in (
+        evaluate,
+        *(("links", c, "olpbench", "--out", "x") for c in ("train", "build")),
+    ):
+        assert "Run `kbqa fetch olpbench`" in run(*command).err
+    files = {
+        "olpbench/train_data_thorough.txt": b"rome\tis in\titaly\trome\titaly\n",
+        "olpbench/test_data.txt": b"dante\twas born in\tflorence\tdante\tflorence\n",
+    }
+    server.files["/main/olpbench.tar.gz"] = tar_of(files)
+    fetch("olpbench")
+    assert json.loads(run(*evaluate).out)["triples"] == 1
+    (tmp_path / "olpbench").mkdir()
+    assert "olpbench has no train_data.txt" in run(*evaluate).err

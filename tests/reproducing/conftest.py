@@ -33,6 +33,19 @@ def fetched(freebase, tmp_path, monkeypatch):
     return places
 
 
+@pytest.fixture
+def fetch_pools(fetched):
+    """Puts pools of two relations where `kbqa fetch pools` would."""
+
+    def put():
+        fetched["relations"].write_text("/book/written_work/author\n/film/film/directed_by\n")
+        pair = "1\t2 1\twho wrote #head_entity#\n2\t1 2\twho directed #head_entity# ?\n"
+        for split, pairs in {"train": 3, "valid": 1, "test": 2}.items():
+            fetched[f"{split}-pools"].write_text(pair * pairs)
+
+    return put
+
+
 @pytest.fixture(scope="session")
 def documented():
     """The arguments of the one command on the page that holds this text."""

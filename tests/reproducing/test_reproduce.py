@@ -15,7 +15,7 @@ TINY = (
 
 
 @pytest.mark.usefixtures("untraced")
-def test_a_killed_run_goes_on_and_reports(run, fetched, documented, freebase, monkeypatch):
+def test_a_killed_run_goes_on_and_reports(run, fetch_pools, documented, freebase, monkeypatch):
     command = (*documented("for 2 cores"), *TINY)
     model = Path("small-run/variants/full/model/model.json")
 
@@ -29,6 +29,7 @@ def test_a_killed_run_goes_on_and_reports(run, fetched, documented, freebase, mo
     partial = json.loads(run(*documented("--report-only"), "--json").out)
     assert (list(partial["variants"]), partial["attention"]) == (["full"], None)
 
+    fetch_pools()  # too late for this run
     done = run(*command, "--json")
     assert done.status == 0, done.err
     assert model.stat().st_mtime_ns == trained
@@ -58,6 +59,49 @@ def test_a_killed_run_goes_on_and_reports(run, fetched, documented, freebase, mo
         shutil.rmtree(folder)
     assert json.loads(run(*documented("--report-only"), "--json").out) == report
     assert Path("small-run/report/report.md").read_text() == page
+
+
+@pytest.mark.usefixtures("untraced")
+def test_the_fetched_pools_are_trained_and_measured_on(run, fetch_pools):
+    fetch_pools()
+    command = (
+        "reproduce",
+        "--budget",
+        "reduced",
+        *TINY[2:8],
+        "--epochs",
+        1,
+        "--variant",
+        "pooled-1",
+    )
+    done = run(*command, "--json")
+    assert done.status == 0, done.err
+    variant = json.loads(done.out)["variants"]["pooled-1"]
+    assert variant["questions"] == 4
+    assert list(variant["history"][0]["by_file"]) == ["valid.replace_ne.withpool"]
+    assert "train.replace_ne.withpool: 6 usable questions" in done.err
+    assert "`train.replace_ne.withpool`" in Path("reproduction/report/report.md").read_text()
+    assert "other values of: valid, pools" in run(*command, "--no-published-pools").err
+
+
+@pytest.mark.parametrize(
+    ("flags", "train", "valid"),
+    [
+        ((), ["train", "train-pools"], "valid-pools"),
+        (("--no-published-pools",), ["train"], "valid"),
+    ],
+)
+def test_train_takes_the_fetched_pools(run, fetched, fetch_pools, monkeypatch, flags, train, valid):
+    given = []
+
+    def stop(settings, files, *_):
+        given.append((files.train, files.valid))
+        raise KeyboardInterrupt
+
+    fetch_pools()
+    monkeypatch.setattr("kbqa.mhmn.training.run.train", stop)
+    run("train", "--preset", "paper", "--out", "model", *flags)
+    assert given == [([fetched[role] for role in train], [fetched[valid]])]
 
 
 def test_variants_differ_only_in_what_they_compare(documented):
