@@ -32,6 +32,7 @@ from kbqa.progress import Progress
 from kbqa.store.arrays import Floats
 
 Loss = Callable[[Floats], tuple[float, Floats]]  # from scores, the loss and its slope
+INVENTED_KBS = 400  # for the words' habits
 HIDDEN, SEEDS, FOLDS = 12, 4, 5
 DIRECT_PULL, HIDDEN_PULL = 4.0, 12.0
 # Each source's share of the weight. People's questions get most of it.
@@ -178,7 +179,9 @@ def main() -> None:
     parser.add_argument("spider", type=Path)
     parser.add_argument("wikitables", type=Path)
     arguments = parser.parse_args()
-    habits = habits_from(read_corpus(arguments.spider, arguments.wikitables, 0, Progress()))
+    habits = habits_from(
+        read_corpus(arguments.spider, arguments.wikitables, INVENTED_KBS, Progress())
+    )
     os.environ["OMP_NUM_THREADS"] = "1"
     with ProcessPoolExecutor(None, multiprocessing.get_context("spawn")) as pool:
         found = pool.map(

@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from kbqa.answering.pipeline import TAUGHT_CONFIDENCE, Pipeline
 from kbqa.answering.reading import Analysis, Reading
 from kbqa.catalog.schema import ANYTHING
@@ -10,7 +12,8 @@ from kbqa.chains.queries import start_of
 from kbqa.chains.search import Chain, rivals_of
 from kbqa.corrections.storing import Corrections
 from kbqa.corrections.version1 import taught_chain
-from kbqa.decision.checker import MOST_READINGS
+from kbqa.decision.checker import MOST_READINGS, bundled_checker
+from kbqa.decision.coverage import habits_of
 from kbqa.decision.doubts import Doubt, left_over, misread_name
 from kbqa.decision.lookups import lookup_confidence, shares_of, words_left
 from kbqa.engines.lookup import Facts, answers_at, edges_along, facts_of, relation_words
@@ -29,6 +32,7 @@ from kbqa.store.arrays import among
 from kbqa.store.index import Index
 
 _NO_RELATION_LOGIT = -1.0
+_CALLED, _SURELY_CALLED = 0.55, 0.88
 
 
 @dataclass(frozen=True)
@@ -120,8 +124,16 @@ class FreebasePipeline(Pipeline):
         return Analysis(linked, search, tuple(readings), worry)
 
     def _asked(self, chain: Chain, linked: Linked) -> Operation:
-        relation = self.index.relations[chain.hops[-1].relation]
-        return operation_asked(self._parser, linked, chain.anchor.mention, relation_words(relation))
+        """The parser doubles a question's time, so it is asked only if a word calls for a job."""
+        mention, vocabulary = chain.anchor.mention, self._parser.matcher.vocabulary
+        tokens = np.array([vocabulary.word_ids(word)[0] for word in linked.question.words])
+        calls = np.delete(habits_of(bundled_checker().habits, tokens), range(*mention.span), 0)
+        if (call := calls[:, 1:].max(initial=0)) < _CALLED:
+            return Operation()
+        label = relation_words(self.index.relations[chain.hops[-1].relation])
+        asked = operation_asked(self._parser, linked, mention, label)
+        is_undone = call > _SURELY_CALLED and not _is_number(chain, self.index)
+        return Operation("other") if asked.name == "list" and is_undone else asked
 
     def reading_of(self, chain: Chain, linked: Linked, confidence: float) -> Reading:
         return self._reading(chain, linked, confidence, self._asked(chain, linked))
@@ -145,7 +157,7 @@ class FreebasePipeline(Pipeline):
         shown: tree.Value = path
         label = None
         # A stored number is the count already.
-        if asked.name == "count" and not (len(ends) == 1 and index.label(ends[0]).isdigit()):
+        if asked.name == "count" and not _is_number(chain, index):
             shown, label, words = (
                 tree.Aggregate("count", path),
                 str(len(ends)),
@@ -166,3 +178,8 @@ class FreebasePipeline(Pipeline):
             outline = outline._replace(operation=asked.name, is_chain=False)
         query = Query(ANYTHING, (shown,), Compare(SELF, "=", start))
         return Reading(query, words, outline, LookupOutcome(index, chain, label), confidence)
+
+
+def _is_number(chain: Chain, index: Index) -> bool:
+    ends = chain.levels[-1]
+    return len(ends) == 1 and index.label(ends[0]).isdigit()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from kbqa.catalog.schema import Catalog
-from kbqa.decision.coverage import JOBS
+from kbqa.decision.coverage import JOBS, habits_of
 from kbqa.decision.evidence import measured_relations
 from kbqa.decision.proposal import Proposal, Proposed
 from kbqa.query import tree
@@ -20,7 +20,7 @@ def assumptions_of(
 ) -> list[str]:
     query, scene = proposal.query, proposed.scene
     found = [*proposal.findings.assumptions, *_dates(proposal, proposed, catalog)]
-    if habits[scene.tokens[scene.firsts], _TOTAL].max() < 0.5:
+    if habits_of(habits, scene.tokens[scene.firsts])[:, _TOTAL].max() < 0.5:
         sums = (n for n in query.walk() if isinstance(n, Aggregate) and n.function == "sum")
         wording = Wording(catalog, query.root)
         found += [f"The rows' {wording.value(total.of)} was added up." for total in sums]

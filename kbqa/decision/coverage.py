@@ -8,7 +8,7 @@ import numpy as np
 from kbqa.parser.program import CONSTANTS, OPERATORS, Category, Program, Token, Words
 from kbqa.parser.scene import Scene, Tie
 from kbqa.query.tree import Step
-from kbqa.store.arrays import Floats
+from kbqa.store.arrays import Floats, Ints
 
 # Keywords that do the same job. Which words call for each is learnt, by `word_habits`.
 JOBS = {
@@ -75,12 +75,22 @@ class Wordings:
         return Coverage(used, quoted, explained, jobs)
 
 
+def habits_of(habits: Floats, first_tokens: Ints) -> Floats:
+    """A row for each word. The question's first word has habits of its own, as "does" has."""
+    return habits[_rows(first_tokens, len(habits) // 2)]
+
+
+def _rows(first_tokens: Ints, vocabulary_size: int) -> Ints:
+    return first_tokens + vocabulary_size * (np.arange(len(first_tokens)) == 0)
+
+
 def word_habits(examples: Iterable[tuple[Scene, Program]], vocabulary_size: int) -> Floats:
     """From right programs, for each word's first token: how often it is left unexplained, and
     how often each job is then done."""
-    seen, left = np.zeros(vocabulary_size), np.zeros((vocabulary_size, 1 + len(JOBS)))
+    seen, left = np.zeros(2 * vocabulary_size), np.zeros((2 * vocabulary_size, 1 + len(JOBS)))
     for scene, program in examples:
-        coverage, words = Wordings(scene).coverage(program), scene.tokens[scene.firsts]
+        coverage = Wordings(scene).coverage(program)
+        words = _rows(scene.tokens[scene.firsts], vocabulary_size)
         seen[words] += 1
         left[words[coverage.is_left]] += [1, *coverage.jobs]
     idleness = (left[:, 0] + 2 * UNSEEN_IDLENESS) / (seen + 2)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa.catalog.schema import Catalog, Relation
-from kbqa.decision.coverage import Coverage
+from kbqa.decision.coverage import Coverage, habits_of
 from kbqa.decision.proposal import Proposal, Proposed
 from kbqa.parser.program import Category, Rows, Words
 from kbqa.parser.scene import Scene, Tie
@@ -132,7 +132,7 @@ def evidence_of(
     return Evidence(
         _of_parser(proposal, proposed),
         _of_chains(proposal, proposed),
-        _of_words(proposed, coverage, habits[scene.tokens[scene.firsts]]),
+        _of_words(proposed, coverage, habits_of(habits, scene.tokens[scene.firsts])),
         _of_columns(proposal.query, proposed, coverage, catalog),
         _of_values(proposal, scene),
         _of_shape(proposal, catalog),

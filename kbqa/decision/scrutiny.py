@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from kbqa.decision.checker import Aftermath
+from kbqa.decision.coverage import habits_of
 from kbqa.decision.doubts import Doubt, first_run, left_over, mended_name, misread_name
 from kbqa.decision.evidence import measured_relations
 from kbqa.decision.proposal import Proposal, Proposed
@@ -72,7 +73,7 @@ def worry_of(
     if not is_named and not scene.ties[:count, count:, 0][question.is_content].any():
         tagged = [i for i in range(count) if question.capitalised[i] and question.tags[i] > 0]
         return Doubt("unknown_name", first_run(tagged)) if tagged else Doubt("no_name")
-    idleness = habits[scene.tokens[scene.firsts], 0]
+    idleness = habits_of(habits, scene.tokens[scene.firsts])[:, 0]
     left = [
         i for i in (_left(best, proposed, linked) if best else ()) if idleness[i] < _SELDOM_IDLE
     ]
