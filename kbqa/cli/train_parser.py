@@ -15,6 +15,7 @@ def train_parser(
     spider: Annotated[Path, typer.Option(help="A folder with train.json and database/.")],
     wikitables: Annotated[Path, typer.Option(help="A folder with train.jsonl and tables/.")],
     out: Annotated[Path, typer.Option(help="The parser folder to write.")],
+    start: Annotated[Path | None, typer.Option(help="A parser folder to train further.")] = None,
     epochs: Annotated[int, typer.Option(min=1)] = 10,
     invented_kbs: Annotated[int, typer.Option(min=0, help="Each gives about 60 questions.")] = 1500,
     bfloat16: Annotated[bool, typer.Option(help="Faster on a CPU that has it.")] = False,
@@ -24,6 +25,8 @@ def train_parser(
     """Train the bundled parser again. To adjust it to your own questions, use `kbqa train`."""
     require_train_extra("keras", "onnx")
     PARSER_FORMAT.check_replaceable(out)
+    if start:
+        PARSER_FORMAT.read_manifest(start)
     from kbqa.parser.training.corpus import read_corpus
 
     progress, precision = TerminalProgress(), "mixed_bfloat16" if bfloat16 else "float32"
@@ -31,7 +34,8 @@ def train_parser(
 
     from kbqa.parser.training import run
 
-    record = run.train_parser(corpus, bundled_matcher(), out, epochs, precision, resume, progress)
+    matcher = bundled_matcher()
+    record = run.train_parser(corpus, matcher, out, epochs, precision, resume, progress, start)
     if as_json:
         print_json(record, indent=2)
     else:

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import pytest
 
 from kbqa import KBQA, KBQAError, ReadOptions
 from kbqa.api import pipeline_of
 from kbqa.evaluation.question_files import read_questions
+from kbqa.linking.layout import Layout
 
 FINANCE = {"Ada Okafor", "Grace Liu", "Tomas Novak"}
+OUTSIDE_LONDON = {"Ada Okafor", "Priya Raman", "José Marín", "Sam Porter", "Sam Whitlock"}
 
 
 def labels(result):
@@ -47,6 +51,14 @@ def labels(result):
         ("does Tomas have a higher salary than Ada?", {"no"}),
         ("what is the total salary in London?", {"230000"}),
         ("what is the average salary in Marketing?", {"41500"}),
+        ("who in Finance doesn't speak English?", {"Tomas Novak"}),
+        ("who works outside London?", OUTSIDE_LONDON),
+        ("department != Legal", {*FINANCE, "Sam Porter", "Sam Whitlock"}),
+        ("who has the second lowest salary?", {"Sam Whitlock"}),
+        ("which department has the fewest employees?", {"Marketing"}),
+        ("average salary by department", {"Finance", "Legal", "Marketing"}),
+        ("what is Ada Okafor's salary and city?", {"52000"}),
+        ("does everyone in Legal speak French?", {"no"}),
     ],
 )
 def test_a_table_is_answered(staff_qa, question, expected):
@@ -63,17 +75,9 @@ def test_a_table_is_answered(staff_qa, question, expected):
         ("what is Ada Okafor's blood type?", "no_relation", "no_such_relation"),
         ("what is José Marín's salary?", "no_relation", "not_recorded"),
         ("what is Sam's salary?", "unsure", "ambiguous"),
-        ("who in Finance doesn't speak English?", "unsure", "unexplained"),
         ("who in Marketing speaks Tamil?", "no_relation", "no_match"),
         ("Adam's salary", "no_entity", "unknown_name"),
         ("is Ada Okafor in Paris?", "unsure", "unexplained"),
-        ("who works outside London?", "unsure", "unexplained"),
-        ("department != Legal", "unsure", "unexplained"),
-        ("who has the second highest salary?", "unsure", "unexplained"),
-        ("which department has the most employees?", "unsure", "unexplained"),
-        ("average salary by department", "unsure", "unexplained"),
-        ("what is Ada Okafor's salary and city?", "unsure", "unexplained"),
-        ("does everyone in Legal speak French?", "unsure", "unexplained"),
         ("who in Legal started last year?", "unsure", "unexplained"),
         ("who earns more, Ada or José?", "no_relation", "not_recorded"),
         ("who earns more, Sam or Ada?", "unsure", "unexplained"),
@@ -192,7 +196,9 @@ def open_slice(shared_data):
 
 def test_mentions_out_of_reach_are_not_read_and_change_no_answer(shared_data):
     qa, unpruned = open_slice(shared_data), open_slice(shared_data)
-    del pipeline_of(unpruned).weights["reach"]
+    layout = pipeline_of(unpruned).layout
+    weights = {name: own for name, own in layout.style.weights.items() if name != "reach"}
+    pipeline_of(unpruned).layout = Layout(layout.index, replace(layout.style, weights=weights))
     path = shared_data / "simplequestions" / "annotated_fb_data_valid.txt"
     questions = [question.text for question in read_questions(path)[:40]]
 

@@ -16,7 +16,7 @@ from kbqa.progress import Progress
 from kbqa.training.checkpoints import Checkpoints
 from kbqa.training.loop import run_epochs
 
-_RATE, _TUNING_RATE = 9e-4, 2.5e-4
+_RATE, _FURTHER_RATE, _TUNING_RATE = 9e-4, 7e-4, 2.5e-4
 _TUNING_EPOCHS = 3
 _SHOWN_AT_LEAST = 200  # of a user's examples in an epoch
 _REPLAYED_KBS = 16  # worked ones, so that tuning does not undo what the parser knew
@@ -30,14 +30,18 @@ def train_parser(
     precision: str,
     resume: bool,
     progress: Progress,
+    start: Path | None = None,
 ) -> dict[str, Any]:
-    """Write a parser folder, and return its training record."""
+    """Write a parser folder, and return its training record. `start` is one to train further."""
     PARSER_FORMAT.check_replaceable(out)
     sizes = {source: len(own) for (source, aside), own in corpus.items() if not aside}
     repeated = [e for source in sizes if source != INVENTED for e in corpus[source, False]]
     validation = {source: own for (source, aside), own in corpus.items() if aside}
     once = corpus.get((INVENTED, False), [])
-    task = ParserTask(matcher, repeated, once, validation, epochs, _RATE, precision)
+    rate = _FURTHER_RATE if start else _RATE
+    task = ParserTask(matcher, repeated, once, validation, epochs, rate, precision)
+    if start:
+        restore_parser(task.model, start)
     return _trained(task, epochs, out, {"examples": sizes}, resume, progress)
 
 
