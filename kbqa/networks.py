@@ -44,4 +44,8 @@ class Networks:
 
 def _encoder_threads() -> int:
     """Ray, like users who run a process for each core, sets OMP_NUM_THREADS to 1."""
-    return 1 if os.environ.get("OMP_NUM_THREADS") == "1" else min(2, os.cpu_count() or 1)
+    if os.environ.get("OMP_NUM_THREADS") == "1":
+        return 1
+    # Two threads on one core wait for each other, and a container may be given only one.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(2, cores or 1)
