@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak resident size, with mapped files
+    cpu_seconds: float = 0.0
 
 
 def process_cost(*arguments: object, python: str = sys.executable) -> Cost:
@@ -23,7 +24,8 @@ def process_cost(*arguments: object, python: str = sys.executable) -> Cost:
     if status:
         raise SystemExit(f"This failed: {arguments}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * unit / 2**20)
+    megabytes, cpu_seconds = usage.ru_maxrss * unit / 2**20, usage.ru_utime + usage.ru_stime
+    return Cost(time.perf_counter() - started, megabytes, cpu_seconds)
 
 
 def milliseconds(job: Callable[[Item], object], items: Iterable[Item]) -> list[float]:

@@ -1,50 +1,89 @@
-"""The first answer from a table of 10,000 rows and 10 columns, and from one ten times as long.
+"""A large CSV: its first answer beside DuckDB's own load, and a grouped total beside its SQL.
 
-python benchmarks/tables.py
+python benchmarks/tables.py [--rows 1000000] [--out FOLDER]
 """
 
-import csv
+import argparse
 import os
 import tempfile
+import time
+from collections.abc import Callable
+from datetime import date, timedelta
 from pathlib import Path
 from random import Random
+from statistics import median
 
+import duckdb
 from measuring import compare, process_cost
 
-HEADER = "name,manager,department,city,salary,start date,email,phone,title,age"
+from kbqa import KBQA
+
+HEADER = "order id,date,customer,region,product,quantity,unit price,revenue"
+QUESTION = "what is the total revenue by region?"
+SMALL_ROWS = 100
+LOAD = "import sys, duckdb; duckdb.read_csv(sys.argv[1]).create('orders')"
 
 
-def write_table(path: Path, rows: int) -> str:
-    """Returns a row's name."""
+def write_orders(folder: Path, rows: int) -> Path:
+    """Every row has an id of its own, and a customer has about 20 orders."""
     rng = Random(0)
 
     def word() -> str:
         return "".join(rng.choice("bdfgklmnprstv") + rng.choice("aeiou") for _ in range(3)).title()
 
-    names, places = [f"{word()} {word()}" for _ in range(rows)], [word() for _ in range(300)]
-    with path.open("w", newline="") as file:
-        table = csv.writer(file)
-        table.writerow(HEADER.split(","))
-        for number, name in enumerate(names):
-            date = f"{rng.randint(1995, 2024)}-{rng.randint(1, 12):02}-{rng.randint(1, 28):02}"
-            place = names[number // 8], rng.choice(places[:20]), rng.choice(places[20:])
-            contact = f"{name.replace(' ', '.').lower()}@example.org", f"555-{number:06}"
-            job = rng.choice(("analyst", "engineer", "clerk")), rng.randint(20, 65)
-            table.writerow((name, *place, rng.randint(20_000, 150_000), date, *contact, *job))
-    return names[-1]
+    days = [date(2020, 1, 1) + timedelta(day) for day in range(5 * 365)]
+    customers = [f"{word()} {word()}" for _ in range(rows // 20)]
+    choices = days, customers, ("North", "South", "East", "West"), [word() for _ in range(200)]
+    folder.mkdir(parents=True, exist_ok=True)
+    with (path := folder / "orders.csv").open("w", encoding="utf-8") as file:
+        print(HEADER, file=file)
+        for number in range(rows):
+            chosen = ",".join(str(rng.choice(own)) for own in choices)
+            count, price = rng.randint(1, 20), rng.randint(100, 50_000) / 100
+            file.write(f"ORD-{number:08},{chosen},{count},{price:.2f},{count * price:.2f}\n")
+    return path
+
+
+def cpu_milliseconds(job: Callable[[], object]) -> float:
+    times = []
+    for _ in range(9):
+        started = time.process_time()
+        job()
+        times.append(1000 * (time.process_time() - started))
+    return median(times)
+
+
+def measure(folder: Path, rows: int) -> None:
+    large, small = write_orders(folder / "large", rows), write_orders(folder / "small", SMALL_ROWS)
+    baseline = process_cost("-c", LOAD, large)
+    first = process_cost("-m", "kbqa", "ask", QUESTION, "--kb", large)
+    compare("First answer / read_csv, CPU", first.cpu_seconds, baseline.cpu_seconds, "s")
+    compare("First answer / read_csv, memory", first.megabytes, baseline.megabytes, "MB")
+
+    large_kb, small_kb = KBQA.open(large, min_confidence=0), KBQA.open(small, min_confidence=0)
+    result = large_kb.ask(QUESTION)
+    engine = duckdb.connect()
+    engine.read_csv(str(large)).create("orders")
+    sql = "SELECT region, sum(revenue) FROM orders GROUP BY region"
+    totals = {region: round(total) for region, total in engine.execute(sql).fetchall()}
+    if totals != {region: round(float(total or 0)) for region, total in result.rows}:
+        raise SystemExit(f"The totals are {totals}, and the answer is {result.rows}.")
+    own_sql = cpu_milliseconds(lambda: engine.execute(sql).fetchall())
+    question = cpu_milliseconds(lambda: small_kb.ask(QUESTION))
+    print(f"The SQL takes {own_sql:.1f} ms, and {SMALL_ROWS} rows' question {question:.1f} ms")
+    again = cpu_milliseconds(lambda: large_kb.ask(QUESTION))
+    compare("Grouped total / (SQL + 2 small questions)", again, own_sql + 2 * question, "ms")
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["KBQA_CACHE"] = folder
-        costs = []
-        for rows in (10_000, 100_000):
-            path = Path(folder, f"staff{rows}.csv")
-            question = f"who does {write_table(path, rows)} report to?"
-            costs.append(process_cost("-m", "kbqa", "ask", question, "--kb", path))
-    small, large = costs
-    compare("Time, 100,000 rows / 10,000", large.seconds, small.seconds, "s")
-    compare("Memory, 100,000 rows / 10,000", large.megabytes, small.megabytes, "MB")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--out", type=Path, help="keep the files and their cache here")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = given.out or Path(scratch)
+        os.environ["KBQA_CACHE"] = str(folder / "cache")
+        measure(folder, given.rows)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from kbqa.catalog.cells import Cells, describe, read_cells
 from kbqa.catalog.schema import ANYTHING, Catalog, Relation, Type
 from kbqa.english.words import name_key
+from kbqa.sources.tables.coded import Coded
+from kbqa.sources.texts import slices
 from kbqa.store.arrays import Ints
 from kbqa.store.index import NO_NODES, Index
 
@@ -37,6 +40,18 @@ def _unused(name: str, taken: set[str]) -> str:
     name = next(c for c in candidates if c.lower() not in taken)
     taken |= {name.lower(), f"{name.lower()} (text)", f"{name.lower()} (row)"}
     return name
+
+
+def _by_prefix(index: Index) -> dict[str, list[Ints]]:
+    """The entities, by what their ids have before the last colon."""
+    runs: dict[str, list[Ints]] = {}
+    for nodes in slices(np.flatnonzero(~index.is_value).astype(np.int32)):
+        start = 0
+        for prefix, run in groupby([key.rpartition(":")[0] for key in index.keys(nodes)]):
+            end = start + len(list(run))
+            runs.setdefault(prefix, []).append(nodes[start:end])
+            start = end
+    return runs
 
 
 class _Reader:
@@ -69,13 +84,10 @@ class _Reader:
     def _add_tables(self, sources: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
         """Each table's reports: its own, and those of the tables that add facts to its rows."""
         index = self.index
-        entities = np.flatnonzero(~index.is_value) if sources else NO_NODES
-        rows: dict[str, list[int]] = {}
-        for node, key in zip(entities.tolist(), index.keys_and_labels(entities)[0], strict=True):
-            rows.setdefault(key.rpartition(":")[0], []).append(node)
+        rows = _by_prefix(index) if sources else {}
         prefixes: Counter[str] = Counter()
         reports: dict[str, list[dict[str, Any]]] = {}
-        nodes: dict[str, list[int]] = {}
+        nodes: dict[str, list[Ints]] = {}
         bases: dict[str, str] = {}
         for details in sorted(sources, key=lambda details: "adds_to" in details):
             table = details["table"]
@@ -89,9 +101,10 @@ class _Reader:
         named = {}
         for base, own_reports in reports.items():
             details, name = own_reports[0], _unused(base, self.taken)
-            headers, members = details["name_columns"], np.array(sorted(nodes[base]), np.int32)
-            held = {index.relations[r].key for r in index.relations_of(members)}
-            by_key = len(headers) == 1 and headers[0] in held
+            headers = details["name_columns"]
+            members = np.sort(np.concatenate([NO_NODES, *nodes[base]]))
+            key = index.relation_ids.get(headers[0]) if len(headers) == 1 else None
+            by_key = key is not None and any(key in index.relations_of(m) for m in slices(members))
             only = headers[0] if len(headers) == 1 and not by_key else ""
             is_named = bool(headers) and not by_key
             kind = Type(name, details["row_type"], len(members), True, is_named, only, name)
@@ -151,7 +164,7 @@ class _Reader:
                     relation = replace(relation, kind="link", target=target)
                     self.keys[name, header] = []
             if not relation.many:
-                shown = self.keys[name, header] if cells.kind == "link" else cells.values()
+                shown = self.keys[name, header] if cells.kind == "link" else cells.values
                 own_text = cells.kind not in ("text", "link") or shown != cells.texts
                 relation = replace(relation, column=_unused(header, taken), has_own_text=own_text)
             self.relations.append(relation)
@@ -159,14 +172,13 @@ class _Reader:
 
     def _names(self, members: Ints) -> Cells:
         """The name column is no fact. A row without a name is labelled by its values."""
-        labels = self.index.keys_and_labels(members)[1]
+        labels = self.index.labels(members)
         has_name = np.isin(members, self.index.names.named_nodes())
         for row in np.flatnonzero(~has_name).tolist():
             has_name[row] = not name_key(labels[row]) or len(labels[row]) > 200
-        codes: dict[str, int] = {}
-        rows = np.flatnonzero(has_name).tolist()
-        numbered = np.array([codes.setdefault(labels[row], len(codes)) for row in rows], np.int32)
-        return Cells(members[has_name], numbered, np.full(len(codes), -1), list(codes), "text")
+        names = Coded.of(compress(labels, has_name.tolist()))
+        nodes = np.full(len(names.texts), -1)
+        return Cells(members[has_name], names.codes, nodes, names.texts, "text")
 
     def _target(self, cells: Cells) -> str:
         types = self.type_of[cells.nodes[cells.codes]]
@@ -177,7 +189,7 @@ class _Reader:
         if by in self.index.relation_ids:
             rows, keys = self.index.edges(cells.nodes, self.index.relation_ids[by])
             places = cells.nodes.searchsorted(rows).tolist()
-            for place, text in zip(places, self.index.keys_and_labels(keys)[1], strict=True):
+            for place, text in zip(places, self.index.labels(keys), strict=True):
                 texts[place] = text
         return texts
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ from kbqa.english.columns import read_column
 from kbqa.english.numbers import parse_amount
 from kbqa.english.units import unit_in_header
 from kbqa.english.words import identifier_words
-from kbqa.store.arrays import Floats, Ints
+from kbqa.sources.texts import hashes_of
+from kbqa.store.arrays import Floats, Ints, distinct
 from kbqa.store.index import Index
 
 MOST_CATEGORIES = 12
 _MOST_CODED_NUMBERS = 4
 _MOST_DECIMALS = 6
+_MANY_CELLS = 10_000
 _PADDED_CODE = re.compile(r"0\d{4,}")  # an ISBN or a postcode has no size
 _KEY_ENDINGS = frozenset(("id", "ids", "key", "code", "ref", "uuid", "sku", "isbn", "zip"))
 _YEARS = (1400, 2100)
@@ -36,8 +39,11 @@ class Cells:
     numbers: Floats | None = None
     problem: str | None = None
 
+    @cached_property
     def values(self) -> list[str]:
         """The texts with one spelling each, so that `Finance` and `finance` group together."""
+        if len(distinct(hashes_of(map(str.lower, self.texts)))) == len(self.texts):
+            return self.texts
         spellings: dict[str, str] = {}
         counts = np.bincount(self.codes, minlength=len(self.texts))
         for code in np.argsort(-counts, kind="stable").tolist():
@@ -48,12 +54,22 @@ class Cells:
 def read_cells(index: Index, members: Ints, relation: int, **reading: Any) -> Cells:
     """`reading` holds what `read_column` should know of the file."""
     rows, ends = index.edges(members, relation)
-    nodes, codes = np.unique(ends, return_inverse=True)
-    texts = index.keys_and_labels(nodes)[1]
+    nodes, codes = _numbered(ends)
+    texts = index.labels(nodes)
     entities = np.count_nonzero(~index.is_value[ends])
     if entities and (4 * entities >= len(ends) or index.relations[relation].kind == "text"):
         return Cells(rows, codes, nodes, texts, "link")
     return _typed(rows, codes, nodes, texts, index.manifest["date_order"], **reading)
+
+
+def _numbered(ends: Ints) -> tuple[Ints, Ints]:
+    """The distinct nodes, and each end's place among them."""
+    nodes = distinct(ends)
+    if len(ends) < _MANY_CELLS:
+        return nodes, nodes.searchsorted(ends)
+    places = np.empty(nodes[-1] + 1, np.int32)
+    places[nodes] = np.arange(len(nodes))
+    return nodes, places[ends]
 
 
 def _typed(
@@ -63,15 +79,17 @@ def _typed(
         return Cells(rows, codes, nodes, texts, "text")
     column = read_column(texts, date_order, **reading)
     kind: Kind = "number" if column.kind == "year" else column.kind
-    if kind == "number" and set(texts) in ({"0", "1"}, {"0.0", "1.0"}):
+    if kind == "number" and len(texts) == 2 and set(texts) in ({"0", "1"}, {"0.0", "1.0"}):
         kind = "flag"
     return Cells(rows, codes, nodes, texts, kind, column.numbers, column.problem)
 
 
 def describe(cells: Cells, owner: str, key: str, label: str, size: int, **known: Any) -> Relation:
     """`known` holds the fields that the cells cannot tell."""
-    holders = len(np.unique(cells.rows))
-    values = list(dict.fromkeys(cells.values())) if cells.kind == "text" else cells.texts
+    holders = len(distinct(cells.rows))
+    values = cells.texts
+    if cells.kind == "text" and cells.values is not values:
+        values = list(dict.fromkeys(cells.values))
     count = len(cells.texts) if cells.kind == "link" else len(values)
     unique = 0 < count == len(cells.rows)
     numbers = np.zeros(0) if cells.numbers is None else cells.numbers[~np.isnan(cells.numbers)]

@@ -5,9 +5,7 @@ holds typed values, with `COLUMN (text)` beside it for the cells as written and,
 `COLUMN (row)`. List columns and graphs go to `_facts`, and a graph's classes to `_members`.
 """
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +13,13 @@ import numpy as np
 from kbqa.catalog.building import Contents
 from kbqa.catalog.cells import Cells
 from kbqa.catalog.schema import ANYTHING, Relation, Type
+from kbqa.sources.texts import slices
 from kbqa.store.arrays import Ints
 from kbqa.store.index import Index
+
+Batch = list[np.ndarray]  # some rows, by column
+_CELLS_AT_ONCE = 2_000_000
+_ROWS_AT_ONCE = 122_880  # one of DuckDB's row groups
 
 
 class _Column(NamedTuple):
@@ -48,89 +51,114 @@ def typed(number: str, relation: Relation) -> str:
     return f"TRY_CAST({number} AS DECIMAL(18, {relation.decimals}))"
 
 
-def load(connection: Any, contents: Contents, index: Index, scratch: Path) -> None:
-    """`scratch` is a file through which the values pass."""
-    types = contents.catalog.types.values()
-    for kind in types:
+def load(connection: Any, contents: Contents, index: Index) -> None:
+    for kind in contents.catalog.types.values():
         if kind.is_table:
-            _create(connection, kind.table, *_table(kind, contents, index), scratch)
-    members = (
-        (kind.name, *row)
-        for kind in types
-        if not kind.is_table
-        for row in zip(*_rows(contents.members[kind.name], index), strict=True)
-    )
-    _create(connection, "_members", [_Column("type"), *_ROWS], members, scratch)
-    _create(connection, "_facts", _FACTS, _facts(contents, index), scratch)
+            _create(connection, kind.table, *_table(kind, contents, index))
+    members = _merged(_members(contents, index))
+    _create(connection, "_members", [_Column("type"), *_ROWS], members)
+    _create(connection, "_facts", _FACTS, _merged(_facts(contents, index)))
 
 
-def _rows(nodes: Ints, index: Index) -> list[list[Any]]:
-    return [nodes.tolist(), index.keys_and_labels(nodes)[1]]
+def _texts(texts: Sequence[str]) -> np.ndarray:
+    """With a last item of None, which the code -1 picks. An empty text is NULL too."""
+    stored = np.empty(len(texts) + 1, object)
+    stored[:-1] = texts if all(texts) else [text or None for text in texts]
+    return stored
 
 
-def _numbers(cells: Cells) -> list[float | None]:
+def _rows(nodes: Ints, index: Index) -> Batch:
+    return [nodes, _texts(index.labels(nodes))[:-1]]
+
+
+def _numbers(cells: Cells) -> np.ndarray:
+    """DuckDB reads NaN as NULL."""
     if cells.numbers is None:
-        return [None] * len(cells.texts)
-    return [None if number != number else number for number in cells.numbers.tolist()]
+        return np.full(len(cells.texts) + 1, np.nan)
+    return np.append(cells.numbers, np.nan)
 
 
-def _table(
-    kind: Type, contents: Contents, index: Index
-) -> tuple[list[_Column], Iterable[Sequence[Any]]]:
+def _table(kind: Type, contents: Contents, index: Index) -> tuple[list[_Column], Iterator[Batch]]:
     members = contents.members[kind.name]
-    columns, values = list(_ROWS), _rows(members, index)
+    stored: list[tuple[_Column, np.ndarray, Cells]] = []
     for relation in contents.catalog.owned[kind.name]:
         if not relation.column:
             continue
         cells, name = contents.cells[kind.name, relation.key], relation.column
-        stored: dict[_Column, Sequence[Any]] = {}
         if relation.kind == "link":
-            stored[_Column(name)] = cells.texts
-            stored[_Column(f"{name} (row)", "INTEGER")] = cells.nodes.tolist()
+            stored.append((_Column(name), _texts(cells.texts), cells))
+            stored.append(
+                (_Column(f"{name} (row)", "INTEGER"), np.append(cells.nodes, np.nan), cells)
+            )
         elif relation.kind == "text":
-            stored[_Column(name)] = cells.values()
+            stored.append((_Column(name), _texts(cells.values), cells))
         else:
-            stored[_Column(name, "DOUBLE", relation)] = _numbers(cells)
+            stored.append((_Column(name, "DOUBLE", relation), _numbers(cells), cells))
         if relation.has_own_text:
             texts = contents.keys.get((kind.name, relation.key), cells.texts)
-            stored[_Column(f"{name} (text)")] = texts
-        codes = np.full(len(members), -1)
-        codes[members.searchsorted(cells.rows)] = cells.codes
-        columns += stored
-        values += [np.array([*distinct, None], object)[codes] for distinct in stored.values()]
-    return columns, zip(*values, strict=True)
+            stored.append((_Column(f"{name} (text)"), _texts(texts), cells))
+    batches = (
+        [*_rows(rows, index), *(values[_codes(cells, rows)] for _, values, cells in stored)]
+        for rows in slices(members, min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // (len(stored) + 1)))
+    )
+    return [*_ROWS, *(column for column, _, _ in stored)], batches
 
 
-def _facts(contents: Contents, index: Index) -> Iterator[Sequence[Any]]:
+def _codes(cells: Cells, rows: Ints) -> Ints:
+    """Those of a run of the table's rows, and -1 for a blank."""
+    span = slice(cells.rows.searchsorted(rows[0]), cells.rows.searchsorted(rows[-1], "right"))
+    if span.stop - span.start == len(rows):
+        return cells.codes[span]
+    codes = np.full(len(rows), -1)
+    codes[rows.searchsorted(cells.rows[span])] = cells.codes[span]
+    return codes
+
+
+def _members(contents: Contents, index: Index) -> Iterator[Batch]:
+    for kind in contents.catalog.types.values():
+        for rows in () if kind.is_table else slices(contents.members[kind.name]):
+            yield [np.full(len(rows), kind.name, object), *_rows(rows, index)]
+
+
+def _facts(contents: Contents, index: Index) -> Iterator[Batch]:
     for relation in contents.catalog.relations:
         owner = contents.catalog.types[relation.owner]
         if relation.column or not (owner.is_table or owner.name == ANYTHING):
             continue
         cells = contents.cells[relation.owner, relation.key]
-        values = cells.values() if relation.kind == "text" else cells.texts
+        values = cells.values if relation.kind == "text" else cells.texts
         texts = contents.keys.get((relation.owner, relation.key), cells.texts)
-        ends = list(zip(cells.nodes.tolist(), values, texts, _numbers(cells), strict=True))
-        for row, name, code in zip(*_rows(cells.rows, index), cells.codes.tolist(), strict=True):
-            yield relation.owner, relation.key, row, name, *ends[code]
+        ends = [cells.nodes, _texts(values), _texts(texts), _numbers(cells)]
+        names = _texts([relation.owner, relation.key])[:-1]
+        for rows, codes in zip(slices(cells.rows), slices(cells.codes), strict=True):
+            repeated = np.repeat(names[:, None], len(rows), axis=1)
+            yield [*repeated, *_rows(rows, index), *(end[codes] for end in ends)]
 
 
-def _create(
-    connection: Any,
-    table: str,
-    columns: list[_Column],
-    rows: Iterable[Sequence[Any]],
-    scratch: Path,
-) -> None:
-    with scratch.open("w", encoding="utf-8", newline="") as file:
-        longest = max(map(csv.writer(file).writerow, rows), default=0)
-    types = ", ".join(f"c{number}: '{column.type}'" for number, column in enumerate(columns))
-    shown = ", ".join(
-        f"{typed(f'c{number}', c.relation) if c.relation else f'c{number}'} AS {quoted(c.name)}"
-        for number, c in enumerate(columns)
-    )
-    connection.execute(
-        f"CREATE TABLE {quoted(table)} AS SELECT {shown} FROM read_csv($1, columns = {{{types}}}, "
-        "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', "
-        f"new_line = '\\r\\n', parallel = false, max_line_size = {4 * longest + 65536})",
-        [str(scratch)],
-    )
+def _merged(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """A graph may have thousands of small relations, and a statement for each would be slow."""
+    waiting: list[Batch] = []
+    size = 0
+    for batch in batches:
+        waiting.append(batch)
+        size += len(batch[0])
+        if size >= _ROWS_AT_ONCE:
+            yield list(map(np.concatenate, zip(*waiting, strict=True)))
+            waiting, size = [], 0
+    if waiting:
+        yield list(map(np.concatenate, zip(*waiting, strict=True)))
+
+
+def _create(connection: Any, table: str, columns: list[_Column], batches: Iterator[Batch]) -> None:
+    def shown(source: str, column: _Column) -> str:
+        value = f"CAST({source} AS {column.type})"
+        return typed(value, column.relation) if column.relation else value
+
+    empty = ", ".join(f"{shown('NULL', column)} AS {quoted(column.name)}" for column in columns)
+    connection.execute(f"CREATE TABLE {quoted(table)} AS SELECT {empty} LIMIT 0")
+    values = ", ".join(shown(f"c{number}", column) for number, column in enumerate(columns))
+    source = f"{table} (batch)"  # a view of the table's own name would hide it
+    for batch in batches:
+        connection.register(source, {f"c{number}": part for number, part in enumerate(batch)})
+        connection.execute(f"INSERT INTO {quoted(table)} SELECT {values} FROM {quoted(source)}")
+        connection.unregister(source)

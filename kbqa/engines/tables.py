@@ -24,6 +24,7 @@ from kbqa.query.columns import Column, columns_of
 from kbqa.query.tree import Query
 from kbqa.result import MAX_ROWS
 from kbqa.store.index import Index
+from kbqa.store.memory import MANY_FACTS, release_memory
 from kbqa.store.source import digest
 
 # Part of the folder's name. Raise it whenever some index would give other tables.
@@ -31,6 +32,7 @@ _TABLES_VERSION = 1
 _FORMAT = FolderFormat("tables", 1, "kbqa ask")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _FEW_FACTS = 500_000  # for these, a second thread costs more than it saves
+_LONG_COLUMN = 50_000
 
 
 class QueryError(KBQAError):
@@ -145,13 +147,18 @@ class Tables:
     def _build(self, folder: Path) -> None:
         import duckdb
 
-        contents, scratch = read_contents(self._index), folder / "values.csv"
-        config: dict[str, Any] = _OFFLINE | {"default_block_size": 16384}
+        facts = self._index.manifest["facts"]
+        release_memory(facts)
+        # A second mapping of the index, whose pages go once it is read.
+        contents = read_contents(Index(self._index.folder) if facts > MANY_FACTS else self._index)
+        release_memory(facts)
+        config: dict[str, Any] = _OFFLINE | {"threads": 1}
+        if facts < _LONG_COLUMN * len(contents.catalog.relations):
+            config["default_block_size"] = 16384  # every column takes at least a block
         with duckdb.connect(folder / "tables.duckdb", config=config) as connection:
             connection.begin()
-            load(connection, contents, self._index, scratch)
+            load(connection, contents, self._index)
             connection.commit()
-        scratch.unlink()
         catalog = contents.catalog
         np.save(folder / "types.npy", catalog.node_types)
         described = {

@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kbqa.english.bulk import Floats, comma_votes, iso_dates, parse_amounts, plain_numbers
 from kbqa.english.dates import DECADE, evident_orders, in_the_past, is_ambiguous, parse_date
 from kbqa.english.numbers import (
     conversion_factor,
-    decimal_comma_votes,
     is_accounting,
     is_currency,
     parse_amount,
@@ -51,7 +50,7 @@ class Column(NamedTuple):
     """`numbers` is parallel to the texts: NaN where one does not parse, or all NaN on a problem."""
 
     kind: Kind
-    numbers: NDArray[np.float64] | None = None
+    numbers: Floats | None = None
     problem: str | None = None
 
 
@@ -77,12 +76,23 @@ def read_column(
     is_dated = _is_dated(sample, words)
     if not is_dated and not _mostly(sample, _is_amount):
         return Column("text")
-    cells = list(map(_cell, texts))
     if is_dated:
-        return _dates(cells, date_order, is_past=bool(words & _PAST_WORDS))
-    if any(dash in texts for dash in _DASHES) and is_accounting(cells):
-        cells = ["0" if text in _DASHES else cell for text, cell in zip(texts, cells, strict=True)]
-    return _years(cells) or _durations(cells, words) or _amounts(cells, decimal_comma)
+        return _dates(texts, date_order, is_past=bool(words & _PAST_WORDS))
+    # Plain numbers are read in bulk. Only the others are looked at one by one.
+    plain = plain_numbers(texts)
+    others = np.flatnonzero(np.isnan(plain)).tolist()
+    cells = list(texts)
+    for at in others:
+        cells[at] = _cell(texts[at])
+    dashes = [at for at in others if texts[at] in _DASHES]
+    for at in dashes if dashes and is_accounting(cells[at] for at in others) else ():
+        cells[at] = "0"
+    may_be_years = _may_be_years(plain, [cells[at] for at in others])
+    return (
+        (_years(cells) if may_be_years else None)
+        or _durations(cells, words)
+        or _amounts(cells, plain, decimal_comma)
+    )
 
 
 def _cell(text: str) -> str:
@@ -117,17 +127,20 @@ def _is_dated(sample: list[str], words: set[str]) -> bool:
     return not (is_yearless and all(map(_MONTH_AND_NUMBER.fullmatch, telling)))
 
 
-def _dates(cells: list[str], date_order: str | None, is_past: bool) -> Column:
+def _dates(texts: Sequence[str], date_order: str | None, is_past: bool) -> Column:
+    starts = iso_dates(texts)
+    others = np.flatnonzero(np.isnan(starts)).tolist()
+    cells = [_cell(texts[at]) for at in others]
     orders = evident_orders(cells)
     order = orders.pop() if len(orders) == 1 else date_order
     if order is None and (doubtful := next(filter(is_ambiguous, cells), None)):
-        return _unreadable("date", cells, ambiguous_date_message(doubtful))
+        return _unreadable("date", texts, ambiguous_date_message(doubtful))
     periods = (parse_date(cell, order) or parse_date(cell, None) for cell in cells)
-    starts = [
+    starts[others] = [
         math.nan if period is None else in_the_past(cell, period.start) if is_past else period.start
         for cell, period in zip(cells, periods, strict=True)
     ]
-    return Column("date", np.array(starts))
+    return Column("date", starts)
 
 
 def ambiguous_date_message(text: str) -> str:
@@ -135,6 +148,12 @@ def ambiguous_date_message(text: str) -> str:
         f"In {text}, the day and the month could be either way round. "
         "Give --date-order dmy or --date-order mdy."
     )
+
+
+def _may_be_years(plain: Floats, others: list[str]) -> bool:
+    """A quick no for most columns of numbers. Only an era makes a year of 428."""
+    is_implausible = (plain < PLAUSIBLE_YEARS.start) | (plain >= PLAUSIBLE_YEARS.stop)
+    return not is_implausible.any() or any(map(_YEAR_WITH_ERA.fullmatch, others))
 
 
 def _years(cells: list[str]) -> Column | None:
@@ -167,11 +186,16 @@ def _durations(cells: list[str], words: set[str]) -> Column | None:
     return Column("number", np.array(list(map(number, cells))))
 
 
-def _amounts(cells: list[str], in_file: bool | None) -> Column:
-    votes = decimal_comma_votes(cells)
+def _amounts(cells: list[str], plain: Floats, in_file: bool | None) -> Column:
+    others = np.flatnonzero(np.isnan(plain)).tolist()
+    votes = comma_votes([cells[at] for at in others])
+    if votes > 0 or in_file:  # a plain number can only vote against the comma
+        votes = comma_votes(cells)
     decimal_comma = votes > 0 if votes else bool(in_file)
-    amounts = [parse_amount(cell, decimal_comma) for cell in cells]
-    units = Counter(amount.unit for amount in amounts if amount and amount.unit)
+    if decimal_comma:
+        others = list(range(len(cells)))
+    amounts, own_units = parse_amounts([cells[at] for at in others], decimal_comma)
+    units = Counter(filter(None, own_units))
     currencies = sorted(filter(is_currency, units))
     if len(currencies) > 1:
         problem = (
@@ -181,13 +205,15 @@ def _amounts(cells: list[str], in_file: bool | None) -> Column:
 
     commonest = max(units, key=units.__getitem__, default="")
     factors = {unit: conversion_factor(unit, commonest) or math.nan for unit in ("", *units)}
-    numbers = np.array([a.number * factors[a.unit] if a else math.nan for a in amounts])
+    numbers = plain.copy()
+    with np.errstate(over="ignore"):
+        numbers[others] = amounts * list(map(factors.__getitem__, own_units))
     numbers[np.isinf(numbers)] = math.nan
     # Codes such as 3A, 3C and 4F look like numbers, but in units that have nothing in common.
-    if np.count_nonzero(~np.isnan(numbers)) < MIN_SHARE * sum(map(bool, cells)):
+    if np.count_nonzero(~np.isnan(numbers)) < MIN_SHARE * (len(cells) - cells.count("")):
         return Column("text")
     return Column("number", numbers)
 
 
-def _unreadable(kind: Kind, cells: list[str], problem: str) -> Column:
+def _unreadable(kind: Kind, cells: Sequence[str], problem: str) -> Column:
     return Column(kind, np.full(len(cells), math.nan), problem)

@@ -24,7 +24,7 @@ _AMOUNT = re.compile(
 # Groups of two are Indian: 12,34,567.
 _WITH_POINT = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3}|\d*)(?:\.\d+)?")
 _WITH_COMMA = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d*)(?:,\d+)?")
-_DIGITS = re.compile(r"[.,]?[0-9]+(?:[.,' ][0-9]+)*")
+DIGITS = re.compile(r"[.,]?[0-9]+(?:[.,' ][0-9]+)*")
 _FROM_POINT = str.maketrans("", "", ",' ")
 _FROM_COMMA = str.maketrans(",", ".", ".' ")
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
@@ -77,13 +77,18 @@ def parse_amount(text: str, decimal_comma: bool = False) -> Amount | None:
         return None
     if currency and unit == "m":  # "£5m" is millions, "5m" is metres
         scale, unit = "m", ""
-    number = float(digits.translate(_FROM_COMMA if decimal_comma else _FROM_POINT) + exponent)
+    number = float(plain_digits(digits, decimal_comma) + exponent)
     if scale:
         number = round(number * _SCALES[scale.strip().lower()], 6)
     if not math.isfinite(number):
         return None
     negative = in_brackets or "-" in (sign, late_sign, last_sign)
     return Amount(-number if negative else number, _unit_key(currency or unit))
+
+
+def plain_digits(digits: str, decimal_comma: bool) -> str:
+    """`1234.5` for `1,234.5`."""
+    return digits.translate(_FROM_COMMA if decimal_comma else _FROM_POINT)
 
 
 def without_footnotes(text: str) -> str:
@@ -111,7 +116,7 @@ def decimal_comma_votes(texts: Iterable[str]) -> int:
     """How many more texts need a decimal comma than a point."""
     votes = 0
     for text in texts:
-        if ("," in text or "." in text) and (digits := _DIGITS.search(text)):
+        if ("," in text or "." in text) and (digits := DIGITS.search(text)):
             votes += bool(_WITH_COMMA.fullmatch(digits[0])) - bool(_WITH_POINT.fullmatch(digits[0]))
     return votes
 

@@ -9,6 +9,7 @@ PLACEHOLDER = "<e>"
 # A combining mark belongs to its letter; "C++" and "C#" are not "C".
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963])+(?:\+\+|#(?!\w))?|&")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?|&")
+_KEY_BYTES = re.sub(rb"[^a-z0-9\n]", b" ", bytes(range(256)).lower())
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Letters that Unicode does not decompose into a base and an accent.
 _PLAIN_LETTERS = str.maketrans(
@@ -45,6 +46,22 @@ def name_key(name: str) -> str:
     if name.isascii():
         return " ".join(_ASCII_WORD.findall(name.lower())).replace("&", "and")
     return " ".join(word.text for word in split_words(name))
+
+
+def name_keys(names: list[str]) -> list[str]:
+    """`name_key` of each. Those of plain ASCII are spelled at once."""
+    whole = "\n".join(names)
+    if whole.count("\n") != len(names) - 1:
+        return list(map(name_key, names))
+    lines = f"\n{whole}\n".encode("ascii", "replace").translate(_KEY_BYTES)
+    while b"  " in lines:
+        lines = lines.replace(b"  ", b" ")
+    keys = lines.replace(b" \n", b"\n").replace(b"\n ", b"\n")[1:-1].decode().split("\n")
+    if not whole.isascii() or any(sign in whole for sign in ("&", "++", "#")):
+        for at, name in enumerate(names):
+            if not name.isascii() or "&" in name or "++" in name or "#" in name:
+                keys[at] = name_key(name)
+    return keys
 
 
 def identifier_words(identifier: str) -> str:

@@ -21,6 +21,8 @@ def detect_encoding(path: Path) -> str | None:
         content = file.read(MAX_DETECTED_BYTES)
     if len(content) == MAX_DETECTED_BYTES or content.startswith(BINARY_STARTS):
         return None
+    if content.isascii() and b"\0" not in content:
+        return None
     # The library's ranking is for prose, and takes some tables in UTF-8 for Windows-1252.
     matches = from_bytes(content, cp_isolation=list(_NAMES), threshold=math.inf)
     fitting = {name for match in matches for name in match.could_be_from_charset}

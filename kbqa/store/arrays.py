@@ -12,7 +12,14 @@ _SAMPLE_SIZE = 1000
 
 def row_offsets(rows: Ints, count: int) -> Ints:
     """Where each of `count` rows starts, once the items are sorted by row."""
-    return np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=count))]).astype(np.int64)
+    offsets = np.zeros(count + 1, np.int64)
+    np.add.at(offsets[1:], rows, 1)  # `bincount` would copy the rows to 64 bits
+    return offsets.cumsum(out=offsets)
+
+
+def narrowed(offsets: Ints) -> Ints:
+    """In half the bytes, where they fit."""
+    return offsets.astype(np.int32, copy=False) if offsets[-1] < 2**31 else offsets
 
 
 def row_positions(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:

@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ from kbqa.english.columns import Column, read_column
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
 from kbqa.sources.graph import Graph
-from kbqa.store.arrays import Ints, distinct, first_of_runs, pack_texts, row_offsets
+from kbqa.sources.texts import Texts
+from kbqa.store.arrays import Ints, distinct, first_of_runs, narrowed, row_offsets
+from kbqa.store.memory import release_memory
 from kbqa.store.name_building import write_names
 from kbqa.store.schema import INDEX_FORMAT, Relation
 
@@ -41,23 +44,25 @@ class _Writer:
         self.date_order = date_order
         self.size = len(graph.keys)
         self.is_value = np.zeros(self.size, bool)
-        self.is_value[list(graph.values.values())] = True
+        self.is_value[graph.value_nodes()] = True
         self.is_measure = np.zeros(self.size, bool)
         self.is_text = np.zeros(self.size, bool)
 
     def write(self) -> None:
         graph = self.graph
+        release_memory(len(graph.facts) // 3)
         self._write_nodes()
         facts = np.frombuffer(graph.facts, np.int32).reshape(-1, 3).T
+        two_way = facts
+        if graph.freebase_relations:
+            two_way = facts[:, ~np.isin(facts[1], list(graph.freebase_relations))]
+        degrees = np.diff(row_offsets(self._write_edges("in", *two_way[::-1])[0], self.size))
         subjects, relations, targets = self._write_edges("out", *facts)
-        two_way = ~np.isin(np.arange(len(graph.relations)), list(graph.freebase_relations))
-        kept = two_way[relations]
-        self._write_edges("in", targets[kept], relations[kept], subjects[kept])
-        degrees = np.bincount(subjects, minlength=self.size)
-        degrees += np.bincount(targets[kept], minlength=self.size)
-
+        degrees += np.diff(row_offsets(subjects, self.size))
         type_labels, main_types = self._write_types(subjects, relations)
         described = self._describe_relations(subjects, relations, targets, type_labels, main_types)
+        del subjects, relations, targets, two_way  # the names need their room
+        release_memory(len(graph.facts) // 3)
         # A number is found by its value, not by its spelling.
         named_values = np.flatnonzero(self.is_value & (self.is_text | ~self.is_measure))
         write_names(graph, named_values, degrees, self.folder)
@@ -65,9 +70,9 @@ class _Writer:
             self.folder,
             {
                 "built": datetime.now(UTC).isoformat(timespec="seconds"),
-                "entities": len(graph.entities),
-                "values": len(graph.values),
-                "facts": len(subjects),
+                "entities": int((~self.is_value).sum()),
+                "values": int(self.is_value.sum()),
+                "facts": sum(relation.facts for relation in described),
                 "date_order": self.date_order,
                 "sources": [asdict(report) for report in graph.reports],
                 "types": type_labels,
@@ -80,14 +85,25 @@ class _Writer:
             np.save(self.folder / f"{name}.npy", array)
 
     def _write_nodes(self) -> None:
-        keys, labels = self.graph.keys, self.graph.labels
-        key_text, key_offsets = pack_texts(keys)
-        label_text, label_offsets = pack_texts([labels.get(n, "") for n in range(self.size)])
-        hashes = np.fromiter((zlib.crc32(k.encode(errors="replace")) for k in keys), np.uint32)
-        by_hash = np.argsort(hashes, kind="stable").astype(np.int32)
-        self._save(key_text=key_text, key_offsets=key_offsets, is_value=self.is_value)
-        self._save(label_text=label_text, label_offsets=label_offsets)
-        self._save(key_hashes=hashes[by_hash], key_hash_nodes=by_hash)
+        keys = self.graph.keys
+        hashes = np.fromiter(map(zlib.crc32, keys.encoded()), np.uint32, self.size)
+        # With the node in its low bits, a hash sorts without an index, which is much faster.
+        packed = np.sort(hashes.astype(np.uint64) << 32 | np.arange(self.size, dtype=np.uint64))
+        self._save(key_hashes=(packed >> 32).astype(np.uint32))
+        self._save(key_hash_nodes=packed.astype(np.uint32).view(np.int32), is_value=self.is_value)
+        self._save(key_text=np.frombuffer(keys.data, np.uint8), key_offsets=np.array(keys.offsets))
+        self._write_labels()
+
+    def _write_labels(self) -> None:
+        graph = self.graph
+        labels, nodes = graph.bulk_labels, np.frombuffer(graph.bulk_labelled, np.int32)
+        if graph.labels or (np.diff(nodes) <= 0).any():
+            by_node = dict(chain(zip(nodes.tolist(), labels, strict=True), graph.labels.items()))
+            nodes = np.sort(np.fromiter(by_node, np.int32))
+            labels = Texts(map(by_node.__getitem__, nodes.tolist()))
+        offsets = np.zeros(self.size + 1, np.int64)
+        offsets[nodes + 1] = np.diff(labels.offsets)
+        self._save(label_text=np.frombuffer(labels.data, np.uint8), label_offsets=offsets.cumsum())
 
     def _write_edges(
         self, side: str, starts: Ints, relations: Ints, ends: Ints
@@ -95,25 +111,27 @@ class _Writer:
         """Sort the edges, drop repeats, and group them by node and then by relation."""
         count = len(self.graph.relations)
         if self.size**2 * count < 2**63:  # one packed key sorts ten times faster than three
-            packed = distinct((starts.astype(np.int64) * count + relations) * self.size + ends)
-            ends = (packed % self.size).astype(np.int32)
-            packed //= self.size
-            starts, relations = (
-                (packed // count).astype(np.int32),
-                (packed % count).astype(np.int32),
-            )
+            packed = starts.astype(np.int64)
+            for factor, part in ((count, relations), (self.size, ends)):
+                packed *= factor
+                packed += part
+            packed.sort()
+            if not (is_new := first_of_runs(packed)).all():
+                packed = packed[is_new]
+            starts, ends = np.empty(len(packed), np.int32), np.empty(len(packed), np.int32)
+            relations = np.empty(len(packed), np.min_scalar_type(count))
+            np.divmod(packed, self.size, packed, ends, casting="unsafe")
+            np.divmod(packed, count, starts, relations, casting="unsafe")
+            del packed
         else:
             order = np.lexsort((ends, relations, starts))
             order = order[first_of_runs(starts[order], relations[order], ends[order])]
             starts, relations, ends = starts[order], relations[order], ends[order]
-        groups = np.flatnonzero(first_of_runs(starts, relations))
-        arrays = {
-            "groups": row_offsets(starts[groups], self.size),
-            "relations": relations[groups],
-            "offsets": np.append(groups, len(ends)),
-            "nodes": ends,
-        }
-        self._save(**{f"{side}_{name}": array for name, array in arrays.items()})
+        is_first = first_of_runs(starts, relations)
+        self._save(**{f"{side}_groups": narrowed(row_offsets(starts[is_first], self.size))})
+        self._save(**{f"{side}_relations": relations[is_first].astype(np.int32)})
+        self._save(**{f"{side}_offsets": narrowed(np.flatnonzero(np.append(is_first, True)))})
+        self._save(**{f"{side}_nodes": ends})
         return starts, relations, ends
 
     def _write_types(self, subjects: Ints, relations: Ints) -> tuple[list[str], Ints]:
@@ -126,9 +144,10 @@ class _Writer:
         for key, relation in graph.relations.items():
             if relation in graph.freebase_relations:
                 implied[relation] = types.setdefault(key.rpartition(".")[0], len(types))
-        typed = first_of_runs(subjects, implied[relations]) & (implied[relations] >= 0)
-        nodes = np.concatenate([nodes, subjects[typed]])
-        node_types = np.concatenate([node_types, implied[relations[typed]]])
+        if graph.freebase_relations:
+            typed = first_of_runs(subjects, implied[relations]) & (implied[relations] >= 0)
+            nodes = np.concatenate([nodes, subjects[typed]])
+            node_types = np.concatenate([node_types, implied[relations[typed]]])
         node_types, nodes = np.divmod(
             distinct(node_types.astype(np.int64) * self.size + nodes), self.size
         )
@@ -146,8 +165,7 @@ class _Writer:
         self, subjects: Ints, relations: Ints, targets: Ints, labels: list[str], main_types: Ints
     ) -> list[Relation]:
         graph = self.graph
-        narrow = relations.astype(np.min_scalar_type(len(graph.relations)))  # sorts by radix
-        order = np.argsort(narrow, kind="stable")
+        order = np.argsort(relations, kind="stable").astype(np.int32)  # narrow ones sort by radix
         offsets = row_offsets(relations, len(graph.relations))
 
         def commonest_type(nodes: Ints) -> str:
@@ -162,7 +180,7 @@ class _Writer:
             values = distinct(objects[self.is_value[objects]])
             kind, problem, parsed = "link", None, np.full(len(values), np.nan)
             if 2 * self.is_value[objects].sum() > len(objects):
-                texts = [graph.keys[value] for value in values.tolist()]
+                texts = graph.keys.take(values)
                 is_code = any(map(_PADDED_CODE.fullmatch, texts[:_TYPE_SAMPLE]))
                 column = Column("text") if is_code else read_column(texts, self.date_order)
                 kind, problem = column.kind, column.problem

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kbqa.sources.texts import unpack
 from kbqa.store.arrays import Floats, Ints, distinct, row_positions
 from kbqa.store.names import Names
 from kbqa.store.schema import INDEX_FORMAT, Relation
 
 NO_NODES: Ints = np.zeros(0, np.int32)
+_MANY_NODES = 1000
 
 
 class Edges(NamedTuple):
@@ -85,6 +87,17 @@ class Index:
             label or key for label, key in zip(self._texts("label", nodes), keys, strict=True)
         ]
 
+    def labels(self, nodes: Ints) -> list[str]:
+        """Those of `keys_and_labels`, without reading the keys that they hide."""
+        offsets = self._arrays["label_offsets"]
+        is_labelled = offsets[nodes + 1] > offsets[nodes]
+        if is_labelled.all() or not is_labelled.any():
+            return self._texts("label" if is_labelled.any() else "key", nodes)
+        return self.keys_and_labels(nodes)[1]
+
+    def keys(self, nodes: Ints) -> list[str]:
+        return self._texts("key", nodes)
+
     def has_label(self, node: int) -> bool:
         offsets = self._arrays["label_offsets"]
         return bool(self.is_value[node] or offsets[node + 1] > offsets[node])
@@ -114,13 +127,21 @@ class Index:
     def edges(self, nodes: Ints, relation: int, inverse: bool = False) -> tuple[Ints, Ints]:
         """The start and the end of each edge that leaves these nodes by the relation."""
         edges = self.sides[inverse]
-        groups, owners = row_positions(edges.groups, nodes)
-        wanted = edges.relations[groups] == relation
-        groups = groups[wanted]
-        sizes = edges.offsets[groups + 1] - edges.offsets[groups]
-        return np.repeat(owners[wanted], sizes), edges.nodes[
-            row_positions(edges.offsets, groups)[0]
-        ]
+        if len(nodes) > _MANY_NODES and (np.diff(nodes) == 1).all():  # as a table's rows are
+            starts = edges.groups[nodes[0] : nodes[-1] + 2]
+            groups = np.flatnonzero(edges.relations[starts[0] : starts[-1]] == relation) + starts[0]
+            owners = nodes.copy()
+            if len(groups) < len(nodes):  # no node has two groups of one relation
+                owners = nodes[starts.searchsorted(groups.astype(starts.dtype), "right") - 1]
+        else:
+            groups, owners = row_positions(edges.groups, nodes)
+            wanted = edges.relations[groups] == relation
+            groups, owners = groups[wanted], owners[wanted]
+        firsts = edges.offsets[groups]
+        sizes = edges.offsets[groups + 1] - firsts
+        if (sizes == 1).all():
+            return owners, edges.nodes[firsts]
+        return np.repeat(owners, sizes), edges.nodes[row_positions(edges.offsets, groups)[0]]
 
     def follow(self, nodes: Ints, relation: int, inverse: bool = False) -> Ints:
         """The distinct nodes that the relation leads to, in order."""
@@ -164,6 +185,4 @@ class Index:
         return self._arrays[f"{table}_text"][offsets[node] : offsets[node + 1]].tobytes().decode()
 
     def _texts(self, table: str, nodes: Ints) -> list[str]:
-        offsets, text = self._arrays[f"{table}_offsets"], self._arrays[f"{table}_text"].data
-        spans = zip(offsets[nodes].tolist(), offsets[nodes + 1].tolist(), strict=True)
-        return [str(text[start:end], "utf-8") for start, end in spans]
+        return unpack(self._arrays[f"{table}_text"].data, self._arrays[f"{table}_offsets"], nodes)

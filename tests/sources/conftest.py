@@ -14,21 +14,24 @@ class GraphView:
         self.reports = graph.reports
         self.details = graph.reports[0].details if graph.reports else {}
         self.notices = " ".join(notice for report in graph.reports for notice in report.notices)
+        self.labels = dict(zip(graph.bulk_labelled, graph.bulk_labels, strict=True)) | graph.labels
+        value_nodes = set(graph.value_nodes().tolist())
+        self.values = {graph.keys[node] for node in value_nodes}
+        self.entities = {key: n for n, key in enumerate(graph.keys) if n not in value_nodes}
         relations = list(graph.relations)
         self.facts = {
-            (graph.labels.get(subject), relations[relation], self._shown(target))
+            (self.labels.get(subject), relations[relation], self._shown(target))
             for subject, relation, target in zip(*[iter(graph.facts)] * 3, strict=True)
         }
         self.names = defaultdict(set)
         for name, node in zip(graph.names, graph.name_nodes, strict=True):
-            self.names[graph.labels.get(node)].add(name)
+            self.names[self.labels.get(node)].add(name)
 
     def get(self, subject, relation):
         return {fact[2] for fact in self.facts if fact[:2] == (subject, relation)}
 
     def _shown(self, node):
-        labels = self.graph.labels
-        return f"<{labels[node]}>" if node in labels else self.graph.keys[node]
+        return f"<{self.labels[node]}>" if node in self.labels else self.graph.keys[node]
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ def test_other_kinds_of_file_are_named(read, content, message):
 
 def test_published_country_codes(read, shared_data):
     kb = read([shared_data / "user-files" / "country-codes.csv"])
-    assert len(kb.graph.entities) == 249
+    assert len(kb.entities) == 249
     assert kb.get("Namibia", "ISO3166-1-Alpha-2") == {"NA"}
     assert kb.get("Canada", "Continent") == {"NA"}
     assert kb.get("Albania", "Languages") == {"sq", "el"}
@@ -64,7 +64,7 @@ def test_published_country_codes(read, shared_data):
 
 def test_published_people(read, shared_data):
     kb = read([shared_data / "user-files" / "people.csv"])
-    assert len(kb.graph.entities) == 87
+    assert len(kb.entities) == 87
     assert kb.get("Jabba Desilijic Tiure", "mass") == {"1,358"}
     assert kb.get("R2-D2", "skin_color") == {"white", "blue"}
     assert len(kb.get("Luke Skywalker", "desc")) == 1

@@ -114,7 +114,7 @@ def test_lists_are_flattened(load):
 def test_blank_nodes_belong_to_their_file(load):
     graph = load(rdf, "b.ttl", "_:x <p> 2 .", load(rdf, "a.ttl", "_:x <p> 1 ."))
     assert len(graph.entities) == 2
-    assert graph.names == []
+    assert not graph.names
 
 
 @pytest.mark.parametrize("step", [1, -1])

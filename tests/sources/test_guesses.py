@@ -51,7 +51,7 @@ def test_surname_first_is_also_known_in_natural_order(read):
 
 def test_two_rows_with_one_name_are_two_entities_and_neither_is_joined(read):
     kb = read({"a.csv": lines("name,manager / Ada,Cyril / Ada,Cyril / Ben,Ada / Cyril,")})
-    assert len(kb.graph.entities) == 4
+    assert len(kb.entities) == 4
     assert kb.get("Ben", "manager") == {"Ada"}
     assert "several rows" in kb.notices
 
@@ -152,7 +152,7 @@ def test_a_list_of_names_is_joined(read):
 
 def test_a_second_table_about_the_same_rows_adds_to_them(read):
     kb = read({"pay.csv": lines("name,salary / Ada,5 / Ben,6"), "staff.csv": STAFF})
-    assert len(kb.graph.entities) == 4
+    assert len(kb.entities) == 4
     assert len(kb.graph.typings) == 2 * 4
     assert kb.get("Ben", "salary") == {"6"}
 

@@ -33,4 +33,4 @@ def test_numbers_join_by_their_header_and_never_by_overlap(read):
 
 def test_a_comma_in_one_name_makes_no_list(read):
     kb = read({"a.csv": 'country,year\nKorea,2002\nKorea,2007\n"Korea, North",2002\nPeru,2002\n'})
-    assert "Korea, North" in kb.graph.values
+    assert "Korea, North" in kb.values

@@ -56,7 +56,7 @@ def test_nested_objects_and_lists(read):
     assert kb.get("Dune Messiah", "author") == {"<Frank Herbert>"}
     assert kb.get("Dune Messiah", "follows") == {"<Dune>"}
     assert kb.get("Frank Herbert", "born") == {"1920"}
-    assert len(kb.graph.entities) == 3
+    assert len(kb.entities) == 3
 
 
 def test_excluding_a_member_excludes_what_is_nested_in_it(read):

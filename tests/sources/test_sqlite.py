@@ -43,7 +43,7 @@ def test_tables_rows_and_cells_stay_as_stored(read, database):
     assert [kb.get(n, "tags") for n in ("Ada", "Bo", "Total")] == [{"a; b"}, {"N/A"}, {"A\ufffd"}]
     assert [kb.get(n, "size") for n in ("Ada", "Bo", "Total")] == [{"2"}, {"0.1"}, set()]
     assert "1 BLOB" in kb.notices and "not UTF-8" in kb.notices and "'seen'" in kb.notices
-    assert kb.graph.labels[kb.graph.entities['Odd "One:2']] == "Bo"
+    assert kb.labels[kb.entities['Odd "One:2']] == "Bo"
 
 
 def test_declared_keys_join(read, database):
@@ -71,7 +71,7 @@ def test_keys_that_point_at_each_other_keep_their_text(read, database):
             INSERT INTO b VALUES (41, 2);
         """)
     )
-    assert "41" in kb.graph.values
+    assert "41" in kb.values
 
 
 def test_reading_writes_nothing_beside_the_database(read, database, tmp_path):

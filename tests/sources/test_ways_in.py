@@ -59,7 +59,7 @@ def test_files_with_the_same_columns_are_one_table(read):
     kb = read(MONTHS)
     assert (len(kb.reports), kb.details["table"], kb.details["rows"]) == (1, "sales", 4)
     assert kb.details["parts"] == ["sales-jan", "sales-feb"]
-    assert list(kb.graph.entities) == ["sales-jan:2", "sales-jan:3", "sales-feb:2", "sales-feb:3"]
+    assert list(kb.entities) == ["sales-jan:2", "sales-jan:3", "sales-feb:2", "sales-feb:3"]
     assert {fact[2] for fact in kb.facts if fact[1] == "file"} == {"sales-jan", "sales-feb"}
     assert len(read(MONTHS, combine=False).reports) == 2
 
@@ -68,7 +68,7 @@ def test_files_of_one_name_are_told_apart_by_their_folders(read, tmp_path):
     for year in ("2023", "2024"):
         (tmp_path / year).mkdir()
     kb = read({f"{year}/sales.csv": "item,sold\nPen,1\n" for year in ("2023", "2024")})
-    assert list(kb.graph.entities) == ["sales:2", "sales(2):2"]
+    assert list(kb.entities) == ["sales:2", "sales(2):2"]
     assert {fact[2] for fact in kb.facts if fact[1] == "file"} == {"2023", "2024"}
 
 

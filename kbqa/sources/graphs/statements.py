@@ -20,6 +20,7 @@ from kbqa.sources.graphs.vocabulary import (
     without_qualifier,
 )
 from kbqa.sources.limits import check_value_lengths
+from kbqa.sources.tables.coded import Coded
 from kbqa.sources.unreadable import report_unreadable
 
 BLANK_PREFIX = "_:"
@@ -120,7 +121,7 @@ class Statements:
         for predicate, cells in texts.items():
             if cells:
                 label = graph.relation_labels.get(graph.relations[predicate], predicate)
-                report_unreadable(report, label, cells)
+                report_unreadable(report, label, Coded.of(cells))
 
     def _write_names(self, graph: Graph, subject: str, is_property: bool) -> None:
         node = graph.entity(subject)
@@ -198,9 +199,8 @@ class Statements:
 
     def _name_the_rest(self, graph: Graph, first_node: int, predicates: set[str]) -> list[str]:
         labels = []
-        for node, key in enumerate(graph.keys[first_node:], first_node):
-            is_entity = graph.entities.get(key) == node
-            if node in graph.labels or not is_entity or key.startswith(BLANK_PREFIX):
+        for key, node in graph.entities.items():
+            if node < first_node or node in graph.labels or key.startswith(BLANK_PREFIX):
                 continue
             label, *aliases = self._names_in(key)
             labels.append(label)

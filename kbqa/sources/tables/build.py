@@ -1,21 +1,35 @@
 """Writing tables into the graph: a row is an entity, a column a relation, a cell a fact."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from kbqa.errors import KBQAError
 from kbqa.sources.graph import Graph, SourceReport
-from kbqa.sources.tables.joins import AMBIGUOUS
+from kbqa.sources.tables.coded import Coded
+from kbqa.sources.tables.joins import AMBIGUOUS, Lookup
 from kbqa.sources.tables.naming import natural_order
 from kbqa.sources.tables.plan import Plan, plan_tables
 from kbqa.sources.tables.shapes import is_number, is_prose, is_year, share
 from kbqa.sources.tables.table import ITEM_BREAK, Column, Table, counted, spread
+from kbqa.sources.texts import Ints, slices
 from kbqa.sources.unreadable import report_unreadable
 
 _LABEL_VALUES = 3
+_NO_ROW = -2
 
-Nodes = dict[Table, list[int]]
+Nodes = dict[Table, Ints]
+
+
+class _Ends(NamedTuple):
+    """What a column's distinct items lead to."""
+
+    nodes: Ints  # -1 for an item that is a value
+    values: list[str]  # those items
+    join: dict[str, Any] | None = None  # the report's entry
 
 
 def add_tables(tables: Sequence[Table], graph: Graph) -> None:
@@ -31,12 +45,18 @@ def add_tables(tables: Sequence[Table], graph: Graph) -> None:
         if plan.table.parts:
             plan.table.details["parts"] = [prefixes[part] for part in parts]
 
+    ends = {c: _ends(plan, c, nodes) for plan in plans for c in _fact_columns(plan)}
+    values = graph.add_values(list(chain.from_iterable(own.values for own in ends.values())))
+    graph.reports += [_report(plan, ends) for plan in plans]
     facts: Counter[str] = Counter()
     for plan in plans:
-        before = len(graph.facts)
-        joins = [_add_column(plan, column, nodes, graph) for column in _fact_columns(plan)]
-        facts[plan.table.file] += len(graph.facts) - before
-        graph.reports.append(_report(plan, [join for join in joins if join]))
+        for column in _fact_columns(plan):
+            targets, count = ends[column].nodes, len(ends[column].values)
+            targets[targets < 0], values = values[:count], values[count:]
+            rows, items = column.items()
+            relation = graph.relation(column.header, column.header)
+            graph.add_facts(nodes[plan.table][rows], relation, targets[items.codes])
+            facts[plan.table.file] += len(rows)
     for plan in plans:
         if not facts[plan.table.file] and not plan.table.is_declared:
             raise _no_facts(plan.table)
@@ -66,35 +86,52 @@ def _depth(plan: Plan, plans: list[Plan]) -> int:
     return 1 + _depth(next(other for other in plans if other.table is base), plans)
 
 
-def _add_rows(plan: Plan, ids: Iterable[str], nodes: Nodes, graph: Graph) -> list[int]:
+def _add_rows(plan: Plan, ids: Iterable[str], nodes: Nodes, graph: Graph) -> Ints:
+    """Each row's node."""
     table, naming = plan.table, plan.naming
     names = naming.row_names() if naming.names else [""] * len(table.row_numbers)
     surname_first = share(natural_order, spread(list(filter(None, names)))) > 0.8
-    leading = _label_columns(plan) if not all(names) else []
-    rows = []
-    for row, (key, name) in enumerate(zip(ids, names, strict=True)):
-        if plan.extends:
-            lookup = plan.joins[plan.extends]
-            if (found := lookup.find(name)) is not None and found != AMBIGUOUS:
-                rows.append(nodes[lookup.table][found])
-                continue
-        node = graph.entity(key)
-        graph.add_type(node, _row_type(plan))
-        rows.append(node)
-        if name:
-            graph.add_name(node, name)
-            if surname_first and (natural := natural_order(name)):
-                graph.add_name(node, natural, alias=True)
-        else:
-            values = filter(None, (_shown(plan, column, row) for column in leading))
-            graph.set_label(node, ", ".join(values) or f"{table.name} row {table.row_numbers[row]}")
+    rows: Ints = np.full(len(names), -1, np.int32)
+    if plan.extends:
+        lookup = plan.joins[plan.extends]
+        rows = _nodes_at(_found(names, lookup), nodes[lookup.table])
+    is_new = rows < 0
+    rows[is_new] = graph.add_entities(compress(ids, is_new.tolist()))
+    graph.add_members(rows[is_new], _row_type(plan))
+
+    has_name = np.fromiter(map(bool, names), bool, len(names))
+    named, unnamed = is_new & has_name, np.flatnonzero(is_new & ~has_name)
+    own = list(compress(names, named.tolist()))
+    graph.add_names(rows[named], own)
+    if surname_first:
+        _add_aliases(rows[named], [natural_order(name) or "" for name in own], graph)
+    for node in rows[unnamed].tolist() if graph.labels else ():
+        graph.labels.pop(node, None)  # a graph that mentions the row labelled it by its id
+    graph.add_labels(rows[named], own)
+    graph.add_labels(rows[unnamed], _labels(plan, unnamed))
     for column in naming.aliases:
         if column not in plan.joins:
-            for node, name, cell in zip(rows, names, column.cells, strict=True):
-                if cell and cell != name:
-                    for alias in cell.split(ITEM_BREAK):
-                        graph.add_name(node, alias, alias=True)
+            cells = zip(names, column.cells, strict=True)
+            _add_aliases(rows, [cell if cell != name else "" for name, cell in cells], graph)
     return rows
+
+
+def _add_aliases(nodes: Ints, cells: list[str], graph: Graph) -> None:
+    sizes = [cell.count(ITEM_BREAK) + 1 if cell else 0 for cell in cells]
+    if any(sizes):
+        aliases = ITEM_BREAK.join(filter(None, cells)).split(ITEM_BREAK)
+        graph.add_names(np.repeat(nodes, sizes), aliases, alias=True)
+
+
+def _found(texts: list[str], lookup: Lookup) -> Ints:
+    """The row that each text names, `AMBIGUOUS`, or `_NO_ROW`."""
+    return np.array([_NO_ROW if row is None else row for row in map(lookup.find, texts)], np.int32)
+
+
+def _nodes_at(rows: Ints, nodes: Ints) -> Ints:
+    found = np.full(len(rows), -1, np.int32)
+    found[rows >= 0] = nodes[rows[rows >= 0]]
+    return found
 
 
 def _row_type(plan: Plan) -> str:
@@ -107,24 +144,38 @@ def _label_columns(plan: Plan) -> list[Column]:
         column
         for column in plan.table.columns
         if not (column.nested or column.is_list)
-        and (sample := spread(column.filled()))
+        and (sample := column.sample)
         and share(is_prose, sample) < 0.2
     ]
     telling = [
         column
         for column in usable
         if column in plan.joins
-        or share(lambda text: is_year(text) or not is_number(text), spread(column.filled())) > 0.5
+        or share(lambda text: is_year(text) or not is_number(text), column.sample) > 0.5
     ]
     return (telling or usable)[:_LABEL_VALUES]
 
 
-def _shown(plan: Plan, column: Column, row: int) -> str:
-    """A cell, with an id replaced by the name of the row that it points at."""
-    cell, lookup = column.cells[row], plan.joins.get(column)
-    if lookup and (found := lookup.find(cell)) is not None and found != AMBIGUOUS:
-        return " ".join(name.cells[found] for name in lookup.naming.names).strip() or cell
-    return cell
+def _labels(plan: Plan, rows: Ints) -> Iterator[str]:
+    """Those of rows without a name."""
+    table = plan.table
+    leading = [_shown(plan, column) for column in _label_columns(plan)] if len(rows) else []
+    for part in slices(rows):
+        for row, *values in zip(part.tolist(), *(c.cells(part) for c in leading), strict=True):
+            yield ", ".join(filter(None, values)) or f"{table.name} row {table.row_numbers[row]}"
+
+
+def _shown(plan: Plan, column: Column) -> Coded:
+    """The cells, with an id replaced by the name of the row that it points at."""
+    if (lookup := plan.joins.get(column)) is None:
+        return column.coded
+
+    def shown(text: str, row: int) -> str:
+        names = lookup.naming.names if row >= 0 else ()
+        return " ".join(name.cells[row] for name in names).strip() or text
+
+    texts = column.coded.texts
+    return column.coded.rewritten(list(map(shown, texts, _found(texts, lookup).tolist())))
 
 
 def _fact_columns(plan: Plan) -> list[Column]:
@@ -137,41 +188,29 @@ def _fact_columns(plan: Plan) -> list[Column]:
     return [column for column in plan.table.columns if not (is_only_name and column in names)]
 
 
-def _add_column(plan: Plan, column: Column, nodes: Nodes, graph: Graph) -> dict[str, Any] | None:
-    """Add the column's facts. Return the report's entry, if the column is joined."""
-    distinct = dict.fromkeys(column.items())
-    relation = graph.relation(column.header, column.header)
-    join = None
+def _ends(plan: Plan, column: Column, nodes: Nodes) -> _Ends:
+    texts = column.distinct_items()
     if column.nested:
-        targets = {text: nodes[column.nested][int(text)] for text in distinct}
-    elif lookup := plan.joins.get(column):
-        rows = {text: lookup.find(text) for text in distinct}
-        targets = {
-            text: graph.value(text) if row in (None, AMBIGUOUS) else nodes[lookup.table][row or 0]
-            for text, row in rows.items()
-        }
-        if shared := [text for text, row in rows.items() if row == AMBIGUOUS]:
-            plan.table.notices.append(
-                f"{column.header}: {counted(len(shared), 'value')}, such as {shared[0]!r}, left "
-                f"unjoined, since several rows of {lookup.table.name} have that name."
-            )
-        join = {
-            "column": column.header,
-            "table": lookup.table.name,
-            "by": " + ".join(by.header for by in lookup.columns),
-            "matched": sum(row not in (None, AMBIGUOUS) for row in rows.values()),
-            "values": len(rows),
-        }
-    else:
-        targets = {text: graph.value(text) for text in distinct}
-    for node, cell in zip(nodes[plan.table], column.cells, strict=True):
-        if cell:
-            for item in cell.split(ITEM_BREAK) if column.is_list else (cell,):
-                graph.add_fact(node, relation, targets[item])
-    return join
+        return _Ends(nodes[column.nested][list(map(int, texts))], [])
+    if (lookup := plan.joins.get(column)) is None:
+        return _Ends(np.full(len(texts), -1, np.int32), texts)
+    rows = _found(texts, lookup)
+    if shared := list(compress(texts, rows == AMBIGUOUS)):
+        plan.table.notices.append(
+            f"{column.header}: {counted(len(shared), 'value')}, such as {shared[0]!r}, left "
+            f"unjoined, since several rows of {lookup.table.name} have that name."
+        )
+    join = {
+        "column": column.header,
+        "table": lookup.table.name,
+        "by": " + ".join(by.header for by in lookup.columns),
+        "matched": int((rows >= 0).sum()),
+        "values": len(rows),
+    }
+    return _Ends(_nodes_at(rows, nodes[lookup.table]), list(compress(texts, rows < 0)), join)
 
 
-def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
+def _report(plan: Plan, ends: dict[Column, _Ends]) -> SourceReport:
     table, naming = plan.table, plan.naming
     details = {
         "table": table.name,
@@ -180,7 +219,7 @@ def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
         "columns": [column.header for column in table.columns],
         "name_columns": [column.header for column in naming.names],
         "alias_columns": [c.header for c in naming.aliases if c not in plan.joins],
-        "joins": joins,
+        "joins": [join for column in _fact_columns(plan) if (join := ends[column].join)],
         **table.details,
     }
     if table.is_declared:
@@ -199,7 +238,7 @@ def _report(plan: Plan, joins: list[dict[str, Any]]) -> SourceReport:
     }
     for column in table.columns:
         if not (column.nested or column in plan.joins or column in naming.names):
-            report_unreadable(report, column.header, column.items(), **reading)
+            report_unreadable(report, column.header, column.items()[1], **reading)
     return report
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kbqa.english.numbers import is_accounting
 from kbqa.sources.tables import nouns
@@ -36,11 +36,11 @@ _LONGEST_ITEM_WORDS = 8
 
 def clear_blank_markers(column: Column) -> list[str]:
     """Empty the cells that only say "no value", and return the markers that were met."""
-    distinct = dict.fromkeys(column.cells)
+    distinct = column.distinct
     found = _MARKERS.intersection(distinct)
     if not found:
         return []
-    others = spread([text for text in distinct if text and text not in found])
+    others = spread([text for text in distinct if text not in found])
     blanks = set(found & _NEVER_DATA)
     if "+" not in distinct:
         blanks |= found & _DASHES
@@ -52,13 +52,13 @@ def clear_blank_markers(column: Column) -> list[str]:
     if is_accounting(distinct):
         blanks -= _DASHES
     if blanks:
-        column.cells = ["" if cell in blanks else cell for cell in column.cells]
+        column.rewrite(dict.fromkeys(blanks, ""))
     return sorted(blanks)
 
 
 def split_lists(column: Column, names_row: Callable[[str], bool], *, forced: bool) -> str | None:
     """Split the column's cells if they are lists, and return the separator."""
-    distinct = [text for text in dict.fromkeys(column.cells) if text]
+    distinct = column.distinct
     if distinct and all(text[0] == "[" and text[-1] == "]" for text in distinct):
         parsed = {text: _bracketed_items(text) for text in distinct}
         if None not in parsed.values():
@@ -76,8 +76,7 @@ def split_lists(column: Column, names_row: Callable[[str], bool], *, forced: boo
 
 
 def _rewrite(column: Column, items: dict[str, list[str]]) -> None:
-    joined = {text: ITEM_BREAK.join(parts) for text, parts in items.items()}
-    column.cells = [joined.get(cell, cell) for cell in column.cells]
+    column.rewrite({text: ITEM_BREAK.join(parts) for text, parts in items.items()})
     column.is_list = True
 
 
@@ -137,7 +136,7 @@ def _holds_lists(
 
 
 def _commas_part_items(
-    column: Column, marked: list[str], lists: list[list[str]], moving: float, plural: bool
+    column: Column, marked: Sequence[str], lists: list[list[str]], moving: float, plural: bool
 ) -> bool:
     if share(is_date, marked) > 0.3 or share(_STREET.match, marked) > 0.3:
         return False
@@ -152,7 +151,7 @@ def _commas_part_items(
         return True
     if all_pairs and share(lambda item: item[0].isupper(), items) > 0.9:
         # "Smith, John" and "Portland, Oregon" fill every cell, or put a lone word first.
-        always = share(lambda text: "," in text, spread(column.filled())) > 0.9
+        always = share(lambda text: "," in text, column.sample) > 0.9
         is_person = not nouns.PERSON_ROLES.isdisjoint(map(nouns.singular, column.words))
         full_names = share(lambda item: " " in item, items) > 0.9
         if is_person or always:

@@ -16,10 +16,20 @@ _COLUMN_FLAGS = {
     "plain_columns": "--plain-column",
     "exclude_columns": "--exclude-column",
 }
+_ODD_GAPS = ("  ", " \n", "\n ", *"\t\v\f\r\x1c\x1d\x1e\x1f")
 
 
 def comparable(text: str) -> str:
     return " ".join(fold(text).split())
+
+
+def comparables(texts: list[str]) -> list[str]:
+    """`comparable` of each. Plain ASCII is done at once."""
+    whole = "\n".join(texts)
+    is_plain = whole.isascii() and not any(gap in whole for gap in _ODD_GAPS)
+    if is_plain and whole == whole.strip(" ") and whole.count("\n") == len(texts) - 1:
+        return whole.lower().split("\n")
+    return list(map(comparable, texts))
 
 
 def table_names(table: Table) -> set[str]:

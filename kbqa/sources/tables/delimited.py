@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from pathlib import Path
 
 from kbqa.errors import KBQAError
@@ -11,7 +12,8 @@ from kbqa.sources.files import open_text, plain_path
 from kbqa.sources.limits import MAX_ROW_CELLS, bounded_lines
 from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables.grid import fill_table
-from kbqa.sources.tables.table import Row, Table
+from kbqa.sources.tables.rows import BATCH_ROWS, Batch, Rows
+from kbqa.sources.tables.table import Table
 
 DELIMITERS = ("\t", ",", ";", "|")
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -33,7 +35,8 @@ def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     table = Table(path.name, "csv", plain_path(path).stem, [], [], options)
     table.format = "tsv" if delimiter == "\t" else "csv"
     table.details["delimiter"] = delimiter
-    fill_table(table, list(_rows(lines, delimiter, path.name)), ragged=True)
+    rows = Rows.gather(_Cutter(lines, delimiter, path.name).batches(), table.place)
+    fill_table(table, rows, ragged=True)
     return [table]
 
 
@@ -84,52 +87,102 @@ def sample_rows(head: str, delimiter: str) -> list[list[str]]:
     return [cells for cells in rows if any(cells)]
 
 
-def _rows(lines: list[str], delimiter: str, file: str) -> Iterator[Row]:
-    """Rows are numbered as a spreadsheet would: a cell with line breaks is in one row."""
-    position = number = width = 0
+class _Cutter:
+    """Cuts lines into cells, and uses them up.
 
-    def remaining() -> Iterator[str]:
-        nonlocal position
-        while position < len(lines):
-            position += 1
-            yield lines[position - 1]
+    Rows are numbered as a spreadsheet would: a cell with line breaks is in one row.
+    """
 
-    def reader(*, strict: bool) -> Iterator[list[str]]:
-        return csv.reader(remaining(), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    def __init__(self, lines: list[str], delimiter: str, file: str) -> None:
+        self._lines, self._delimiter, self._file = lines, delimiter, file
+        self._position = self._number = self._width = 0
+        self._padded_quote = re.compile(rf'"[ \t]+(?:{re.escape(delimiter)}|$)')
 
-    rows = reader(strict=True)
-    padded_quote = re.compile(rf'"[ \t]+(?:{re.escape(delimiter)}|$)')
-    while position < len(lines):
-        start = position
-        number += 1
+    def batches(self) -> Iterator[Batch]:
+        while self._position < len(self._lines):
+            start, first = self._position, self._number + 1
+            end = min(start + BATCH_ROWS, len(self._lines))
+            batch = self._split(end)
+            if batch is None:
+                rows = self._plain_rows(end)
+                while self._position < end:
+                    rows.append(self._next_row())
+                batch = Batch.of(range(first, self._number + 1), rows)
+            self._lines[start : self._position] = [""] * (self._position - start)
+            yield batch
+
+    def _split(self, end: int) -> Batch | None:
+        """The rows up to that line, if they are equally long and need no CSV parser."""
+        lines, mark, first = self._lines[self._position : end], self._delimiter, self._number + 1
+        text = "".join(lines).replace("\r\n", "\n")
+        if '"' in text or mark == " " or text.count("\n") != len(lines):
+            return None
+        width = lines[0].count(mark) + 1
+        if (
+            width > MAX_ROW_CELLS
+            or set(map(str.count, lines, repeat(mark))) != {width - 1}
+            or max(map(len, lines)) > csv.field_size_limit()
+            or f"\n{mark * (width - 1)}\n" in f"\n{text}"  # an empty row
+        ):
+            return None
+        self._position, self._width = end, max(self._width, width)
+        self._number += len(lines)
+        cells = text[:-1].replace("\n", mark).split(mark)
+        columns = (cells[position::width] for position in range(width))
+        return Batch(range(first, self._number + 1), [width] * len(lines), columns)
+
+    def _reader(self, lines: Iterable[str], *, strict: bool = True) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True, strict=strict)
+
+    def _plain_rows(self, end: int) -> list[list[str]]:
+        """The rows up to that line if each is a line and nothing is amiss, else none."""
         try:
-            cells = next(rows)
+            rows = list(self._reader(self._lines[self._position : end]))
+        except csv.Error:
+            return []
+        width = max(self._width, *map(len, rows))
+        if len(rows) < end - self._position or width > MAX_ROW_CELLS:
+            return []
+        self._position, self._number, self._width = end, self._number + len(rows), width
+        return rows
+
+    def _remaining(self) -> Iterator[str]:
+        while self._position < len(self._lines):
+            self._position += 1
+            yield self._lines[self._position - 1]
+
+    def _next_row(self) -> list[str]:
+        lines, start = self._lines, self._position
+        self._number += 1
+        try:
+            cells = next(self._reader(self._remaining()))
         except csv.Error as error:
-            rows = reader(strict=True)
             # `"Big" Jim` and `"a" ,b` are harmless, but an open quote swallows the rows below.
             harmless = "expected after" in str(error) and (
-                position == start + 1 or padded_quote.search(lines[position - 1].rstrip("\r\n"))
+                self._position == start + 1
+                or self._padded_quote.search(lines[self._position - 1].rstrip("\r\n"))
             )
-            if not harmless and delimiter == "\t" and len(lines[start]) < csv.field_size_limit():
-                position = start + 1  # much TSV has no quoting, so its quotes are text
-                yield Row(number, [cell.strip() for cell in lines[start].split("\t")])
-                continue
-            position = start
+            is_tsv = self._delimiter == "\t" and len(lines[start]) < csv.field_size_limit()
+            if is_tsv and not harmless:
+                self._position = start + 1  # much TSV has no quoting, so its quotes are text
+                return lines[start].split("\t")
+            self._position = start
             try:
-                cells = next(reader(strict=False)) if harmless else []
+                cells = next(self._reader(self._remaining(), strict=False)) if harmless else []
             except csv.Error:
                 cells = []
             if not cells:
-                raise _quote_error(file, number, lines[start]) from error
-        if position > start + 1 and _swallows_rows(lines[start:position], cells, delimiter, width):
-            raise _quote_error(file, number, lines[start])
-        width = max(width, len(cells))
-        if width > MAX_ROW_CELLS:
+                raise _quote_error(self._file, self._number, lines[start]) from error
+        used = lines[start : self._position]
+        if len(used) > 1 and _swallows_rows(used, cells, self._delimiter, self._width):
+            raise _quote_error(self._file, self._number, lines[start])
+        self._width = max(self._width, len(cells))
+        if self._width > MAX_ROW_CELLS:
             raise KBQAError(
-                f"{file}, row {number} has {width:,} cells, and the limit is {MAX_ROW_CELLS:,}. "
-                "Put each thing in a row, not in a column."
+                f"{self._file}, row {self._number} has {self._width:,} cells, and the limit is "
+                f"{MAX_ROW_CELLS:,}. Put each thing in a row, not in a column."
             )
-        yield Row(number, list(map(str.strip, cells)))
+        return cells
 
 
 def _swallows_rows(lines: list[str], cells: list[str], delimiter: str, width: int) -> bool:

@@ -2,8 +2,11 @@
 
 import re
 
+import numpy as np
+
+from kbqa.sources.tables.rows import Rows
 from kbqa.sources.tables.shapes import is_figure, is_placeholder, share
-from kbqa.sources.tables.table import MAX_COLUMNS, Row, Table, counted, spread
+from kbqa.sources.tables.table import MAX_COLUMNS, Row, Table, counted
 
 _MOST_ROWS = 50
 _STATISTIC = re.compile(
@@ -13,18 +16,19 @@ _STATISTIC = re.compile(
 )
 
 
-def without_footer(table: Table, body: list[Row]) -> list[Row]:
-    gaps = [at for at in range(1, len(body)) if body[at].number > body[at - 1].number + 1]
+def without_footer(table: Table, body: Rows) -> Rows:
+    gaps = np.flatnonzero(np.diff(body.numbers) > 1) + 1
     if len(gaps) > 2 and 2 * len(gaps) >= len(body) - 1:
         return body  # double spacing parts nothing
-    for at in gaps:
-        if at >= 2 and len(body) - at <= _MOST_ROWS and _is_footer(body[at:], spread(body[:at])):
+    for at in gaps[gaps >= max(2, len(body) - _MOST_ROWS)].tolist():
+        above = body.take(slice(at))
+        if _is_footer(body.between(at), above.sample()):
             first = next(filter(None, body[at].cells))
             table.notices.append(
                 f"Skipped {counted(len(body) - at, 'row')} under the table, from row "
                 f"{body[at].number}: {first[:60]!r}."
             )
-            return body[:at]
+            return above
     return body
 
 

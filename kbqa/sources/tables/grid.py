@@ -1,14 +1,17 @@
 """Finding the table in a grid of cells: its header, and what above and below is not data."""
 
 import re
+from array import array
 from collections import Counter
 from collections.abc import Sequence
-from itertools import zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
 from kbqa.errors import KBQAError
-from kbqa.sources.limits import check_cell_count
+from kbqa.sources.tables.coded import Coded
 from kbqa.sources.tables.footers import without_footer
+from kbqa.sources.tables.rows import Rows
 from kbqa.sources.tables.shapes import is_figure, is_link, is_number, is_wordy, is_year, share
 from kbqa.sources.tables.table import MAX_COLUMNS, Column, Row, Table, counted
 from kbqa.sources.tables.totals import without_totals
@@ -38,30 +41,31 @@ class Merge(NamedTuple):
 
 
 def fill_table(
-    table: Table, rows: list[Row], merges: Sequence[Merge] = (), *, ragged: bool = False
+    table: Table, rows: Rows, merges: Sequence[Merge] = (), *, ragged: bool = False
 ) -> list[int]:
     """Give the table its columns, and return their positions in the grid.
 
     In a `ragged` grid, as CSV is, a row that is longer than the header is a mistake.
     """
-    rows = [row for row in rows if any(row.cells) and not _is_rule(row.cells)]
+    rules = rows.where_all(lambda _, cell: _RULE.fullmatch(cell))
+    rows = rows.without(at for at in rules if _is_rule(rows[at].cells))
     if not rows:
         return []
-    check_cell_count(table.place, len(rows), max(len(row.cells) for row in rows))
     header, body = _split_header(table, rows, merges)
     body = without_footer(table, body)
-    body = _without_units(table, [row for row in body if row.cells != header])
+    alike = body.where_all(lambda position, cell: [cell] == header[position : position + 1])
+    body = _without_units(table, body.without(at for at in alike if body[at].cells == header))
     body = without_totals(table, _without_notes(table, body))
     if ragged:
         _check_lengths(table, header, body)
-    _fill_down(body, merges)
-    table.row_numbers = [row.number for row in body]
+    table.row_numbers = array("i", body.numbers.tobytes())
 
     positions: list[int] = []
     seen: Counter[str] = Counter()
-    columns = zip_longest(header, *(row.cells for row in body), fillvalue="")
-    for position, (title, *cells) in enumerate(columns):
-        if not title and (not any(cells) or (not positions and _is_row_counter(cells))):
+    for position in sorted({*body.columns, *(at for at, title in enumerate(header) if title)}):
+        title = header[position] if position < len(header) else ""
+        cells = _cells_of(body, position, merges)
+        if not title and (not any(cells.texts) or (not positions and _is_row_counter(cells))):
             continue
         title = " ".join(title.split()) or f"column {position + 1}"
         seen[title] += 1
@@ -78,20 +82,18 @@ def fill_table(
     return positions
 
 
-def _split_header(
-    table: Table, rows: list[Row], merges: Sequence[Merge]
-) -> tuple[list[str], list[Row]]:
+def _split_header(table: Table, rows: Rows, merges: Sequence[Merge]) -> tuple[list[str], Rows]:
     wanted = table.options.header_row
     if wanted == 0:
         table.details["header_row"] = 0
-        return [""] * max(len(row.cells) for row in rows), rows
+        return [""] * int(rows.lengths.max()), rows
     if wanted is None:
-        at = _guess_header(rows[:_ROWS_SAMPLED], merges)
-        _refuse_data_as_header(table, rows[at], rows[at + 1 : at + _ROWS_SAMPLED])
+        at = _guess_header(rows.between(0, _ROWS_SAMPLED), merges)
+        _refuse_data_as_header(table, rows[at], rows.between(at + 1, at + _ROWS_SAMPLED))
         if at:
             table.notices.append(f"Skipped {counted(at, 'row')} above the header.")
     else:
-        at = next((i for i, row in enumerate(rows) if row.number == wanted), -1)
+        at = next((i for i, number in enumerate(rows.numbers) if number == wanted), -1)
         if at < 0:
             raise KBQAError(
                 f"{table.place}: row {wanted} is empty, so it cannot be the header. "
@@ -102,12 +104,11 @@ def _split_header(
     while end + 1 < len(rows) and _heads_next_row(rows[end - 1], rows[end], merges):
         end += 1
     if end > at + 1:
-        return _joined_header(rows[at:end], merges), rows[end:]
-    if wanted is None and _is_group_row(rows[at], rows[end:_ROWS_SAMPLED]):
-        return _joined_header(rows[at : end + 1], _implied_merges(*rows[at : end + 1])), rows[
-            end + 1 :
-        ]
-    return rows[at].cells, rows[end:]
+        return _joined_header(rows.between(at, end), merges), rows.take(slice(end, None))
+    if wanted is None and _is_group_row(rows[at], rows.between(end, _ROWS_SAMPLED)):
+        both = rows.between(at, end + 1)
+        return _joined_header(both, _implied_merges(*both)), rows.take(slice(end + 1, None))
+    return rows[at].cells, rows.take(slice(end, None))
 
 
 def _filled(row: Row) -> set[int]:
@@ -174,7 +175,7 @@ def _cells_at(rows: list[Row], position: int) -> list[str]:
     return [cells[position] for _, cells in rows if position < len(cells) and cells[position]]
 
 
-def _without_units(table: Table, body: list[Row]) -> list[Row]:
+def _without_units(table: Table, body: Rows) -> Rows:
     """Drop a row such as `,kg,$` or `,US dollar,euro` under the header."""
     if len(body) < 2:
         return body
@@ -182,13 +183,13 @@ def _without_units(table: Table, body: list[Row]) -> list[Row]:
     spelled_out = len(units) > 1 and 0 not in units and all(map(is_wordy, units.values()))
     if not spelled_out and not all(map(_UNIT.fullmatch, units.values())):
         return body
-    below = body[1:_ROWS_SAMPLED]
+    below = body.between(1, _ROWS_SAMPLED)
     least = 0.66 if spelled_out and all(row.cells[0] for row in below) else 0.9
     if any(share(is_figure, _cells_at(below, at)) < least for at in units):
         return body
     shown = ", ".join(units.values())
     table.notices.append(f"Skipped row {body[0].number}, which holds units: {shown}.")
-    return body[1:]
+    return body.without([0])
 
 
 def _refuse_data_as_header(table: Table, header: Row, body: list[Row]) -> None:
@@ -264,14 +265,17 @@ def _joined_header(rows: list[Row], merges: Sequence[Merge]) -> list[str]:
     return [" ".join(filter(None, parts)) for parts in zip(*levels.values(), strict=True)]
 
 
-def _fill_down(body: list[Row], merges: Sequence[Merge]) -> None:
+def _cells_of(body: Rows, position: int, merges: Sequence[Merge]) -> Coded:
     """A cell merged over several rows belongs to each of them."""
-    by_number = dict(body) if merges else {}
+    if position not in body.columns:
+        return Coded.of([""] * len(body))
+    places = body.places.copy()
     for merge in merges:
-        if merge.top in by_number and merge.left < len(by_number[merge.top]):
-            for number in range(merge.top + 1, min(merge.bottom, body[-1].number) + 1):
-                if number in by_number:
-                    by_number[number][merge.left] = by_number[merge.top][merge.left]
+        if merge.left == position:
+            top, end = body.numbers.searchsorted(np.array([merge.top, merge.bottom + 1], np.int32))
+            if top < end and body.numbers[top] == merge.top:
+                places[top:end] = places[top]
+    return body.columns[position].take(places)
 
 
 def _is_rule(cells: list[str]) -> bool:
@@ -280,18 +284,21 @@ def _is_rule(cells: list[str]) -> bool:
     )
 
 
-def _is_row_counter(cells: list[str]) -> bool:
+def _is_row_counter(cells: Coded) -> bool:
     """The unheaded first column that pandas and R write."""
-    return any(all(c == str(n) for n, c in enumerate(cells, start)) for start in (0, 1))
+    return len(cells.texts) == len(cells.codes) and any(
+        all(text == str(n) for n, text in enumerate(cells.texts, start)) for start in (0, 1)
+    )
 
 
-def _without_notes(table: Table, body: list[Row]) -> list[Row]:
+def _without_notes(table: Table, body: Rows) -> Rows:
     """Drop the lines under the table. A last row that holds only a name is kept."""
-    width = max((len(_filled(row)) for row in body[:_ROWS_SAMPLED]), default=0)
+    width = max((len(_filled(row)) for row in body.between(0, _ROWS_SAMPLED)), default=0)
     start = len(body)
-    while start > 1 and len(_filled(body[start - 1])) <= min(2, width - 1):
+    highest = max(1, len(body) - MAX_TITLE_ROWS)
+    while start > highest and len(_filled(body[start - 1])) <= min(2, width - 1):
         start -= 1
-    for at in range(max(start, len(body) - MAX_TITLE_ROWS), len(body)):
+    for at in range(start, len(body)):
         texts = list(filter(None, body[at].cells))
         after_gap = body[at].number > body[at - 1].number + 1
         words = texts[0].count(" ") + 1
@@ -305,32 +312,27 @@ def _without_notes(table: Table, body: list[Row]) -> list[Row]:
             table.notices.append(
                 f"Skipped the note under the table, from row {body[at].number}: {texts[0][:60]!r}."
             )
-            return body[:at]
+            return body.take(slice(at))
     return body
 
 
-def _check_lengths(table: Table, header: list[str], body: list[Row]) -> None:
+def _check_lengths(table: Table, header: list[str], body: Rows) -> None:
     width = len(header)
-    short = []
-    for number, cells in body:
-        if len(cells) < width and any(header[len(cells) :]):
-            short.append(number)
-        elif len(cells) > width and (any(cells[width:]) or _is_only_long_row(body, width)):
-            mark = table.details.get("delimiter", ",")
-            named = {",": "comma", ";": "semicolon", "\t": "tab"}.get(mark, repr(mark))
-            raise KBQAError(
-                f"{table.place}, row {number}: {len(cells)} cells under a header of {width}. "
-                f"Quote a cell that holds a {named}."
-            )
-    if short:
+    long_rows = np.flatnonzero(body.lengths > width)
+    # One long row that ends in a blank has a stray separator; many have a trailing one.
+    if not (len(long_rows) == 1 and len(body) > 2 and not body[long_rows[0]].cells[width - 1]):
+        long_rows = np.flatnonzero(body.filled_from(width))
+    if len(long_rows):
+        number, cells = body[long_rows[0]]
+        mark = table.details.get("delimiter", ",")
+        named = {",": "comma", ";": "semicolon", "\t": "tab"}.get(mark, repr(mark))
+        raise KBQAError(
+            f"{table.place}, row {number}: {len(cells)} cells under a header of {width}. "
+            f"Quote a cell that holds a {named}."
+        )
+    headed = max((at + 1 for at, title in enumerate(header) if title), default=0)
+    if len(short := body.numbers[body.lengths < headed]):
         table.notices.append(
             f"{counted(len(short), 'row')} with fewer cells than the header, from row {short[0]}. "
             "The last columns are taken as blank there."
         )
-
-
-def _is_only_long_row(body: list[Row], width: int) -> bool:
-    """One long row that ends in a blank has a stray separator; many have a trailing one."""
-    long_rows = (row for row in body if len(row.cells) > width)
-    first = next(long_rows)
-    return len(body) > 2 and next(long_rows, None) is None and not first.cells[width - 1]

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from kbqa.errors import KBQAError
 from kbqa.sources.tables import nouns
 from kbqa.sources.tables.choices import (
     comparable,
+    comparables,
     find_columns,
     no_such_column,
     suggestion,
@@ -16,7 +18,9 @@ from kbqa.sources.tables.choices import (
 )
 from kbqa.sources.tables.naming import Naming, natural_order, subject_words, table_words
 from kbqa.sources.tables.shapes import is_figure, share
+from kbqa.sources.tables.spellings import Spellings
 from kbqa.sources.tables.table import Column, Table, spread
+from kbqa.sources.texts import slices
 
 AMBIGUOUS = -1
 
@@ -36,8 +40,7 @@ class Lookup:
     @cached_property
     def rows(self) -> dict[str, int]:
         rows: dict[str, int] = {}
-        for row, text in enumerate(self.texts):
-            key = comparable(text)
+        for row, key in enumerate(chain.from_iterable(map(comparables, slices(self.texts)))):
             rows[key] = AMBIGUOUS if key in rows else row
         if self.column is None:
             for key, row in list(rows.items()):
@@ -45,6 +48,16 @@ class Lookup:
                     rows.setdefault(natural, row)
         rows.pop("", None)
         return rows
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        """The keys of `rows`, at a fraction of its cost."""
+
+        def keys(texts: list[str]) -> list[str]:
+            own = comparables(texts)
+            return own if self.column else own + [natural_order(k) or "" for k in own if "," in k]
+
+        return Spellings.of(chain.from_iterable(map(keys, slices(self.texts))))
 
     @cached_property
     def _rows_by_spelling(self) -> dict[str, int]:
@@ -90,20 +103,20 @@ def guess_join(
     table: Table, naming: Naming, column: Column, lookups: list[Lookup]
 ) -> Lookup | None:
     """The rows that the column's values name, if too many do for it to be chance."""
-    values = spread(list(dict.fromkeys(column.items())))
+    values = spread(column.distinct_items())
     if not values:
         return None
     figures = share(is_figure, values) > 0.5
     short = share(lambda text: len(text) <= 3 and not (text[1:] and text.istitle()), values) > 0.5
     is_identity = column in naming.names or column in naming.aliases
-    keys = [key for value in values for key in lookup_keys(value)]
+    keys = Spellings.of(key for value in values for key in lookup_keys(value))
     best, best_score = None, 0.0
     for lookup in lookups:
         within = lookup.table is table
         if (
             column in lookup.columns
             or (within and is_identity)
-            or lookup.rows.keys().isdisjoint(keys)
+            or not lookup.spellings.has_any(keys)
         ):
             continue
         pointed = _header_points_at(column, table, lookup)
@@ -146,8 +159,8 @@ def _header_points_at(column: Column, table: Table, lookup: Lookup) -> bool:
 
 def _names_own_rows(column: Column, lookup: Lookup) -> bool:
     """Whether the column repeats each row's own name, as a second spelling of it does."""
-    step = len(column.cells) // 400 + 1
-    found = [(row, lookup.find(column.cells[row])) for row in range(0, len(column.cells), step)]
+    step = len(column) // 400 + 1
+    found = [(row, lookup.find(column.cells[row])) for row in range(0, len(column), step)]
     own = [row == target for row, target in found if target is not None]
     return sum(own) * 2 > len(own)
 
@@ -167,7 +180,7 @@ def given_joins(namings: dict[Table, Naming], lookups: list[Lookup]) -> dict[Col
         for column in columns:
             if len(columns) > 1 and any(column in t.columns for t in targets):
                 continue  # the target's own key has the same header
-            values = set(column.items())
+            values = column.distinct_items()
             counts = [sum(t.find(value) is not None for value in values) for t in targets]
             if not any(counts):
                 raise KBQAError(

@@ -24,7 +24,7 @@ def unique_keys(table: Table) -> list[Column]:
         and column not in table.foreign_keys
         and not column.nested
         and (table.primary_key == [column] or is_key(column))
-        and len(set(filled := column.filled())) == len(filled)
+        and len(column.distinct) == column.filled_count
     ]
 
 
@@ -36,7 +36,7 @@ def key_owners(tables: list[Table]) -> Owners:
         return (
             is_about_rows(column, table),
             table.primary_key == [column],
-            len(column.filled()),
+            column.filled_count,
             column is table.columns[0],
         )
 
@@ -53,7 +53,7 @@ def key_join(column: Column, owners: Owners, namings: Mapping[Table, Naming]) ->
     if table is None or column in table.columns:
         return None
     lookup = Lookup(table, namings[table], key)
-    values = spread(list(dict.fromkeys(column.items())))
+    values = spread(column.distinct_items())
     fits = share(lambda text: is_number(text) and lookup.find(text) is not None, values) >= 0.5
     return lookup if fits else None
 

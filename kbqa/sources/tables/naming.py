@@ -7,7 +7,7 @@ from pathlib import PurePath
 from kbqa.english.words import fold, identifier_words
 from kbqa.sources.tables import nouns
 from kbqa.sources.tables.shapes import is_code, is_date, is_number, is_wordy, share
-from kbqa.sources.tables.table import ITEM_BREAK, Column, Table, spread
+from kbqa.sources.tables.table import ITEM_BREAK, Column, Table
 
 _PERSON_PARTS = (
     re.compile(r"(?:first|given|fore|christian|f) ?names?|first|given|name (?:first|given)"),
@@ -41,7 +41,7 @@ def guess_naming(
     table: Table, names: list[Column], aliases: list[Column], barred: list[Column]
 ) -> Naming:
     """Guess what the user did not give. A `barred` column names the rows of another table."""
-    columns = [c for c in table.columns if c.nested is None and c not in barred and any(c.cells)]
+    columns = [c for c in table.columns if c.nested is None and c not in barred and c.distinct]
     keys = [column for column in columns if is_key(column) or _numbers_rows(column, table)]
     # Rows that belong to another table's, as loans do, are not named by a chance column.
     candidates = [
@@ -56,7 +56,7 @@ def guess_naming(
     ]
     naming = Naming(names or _guess_names(table, candidates, keys))
     if not naming.names:
-        own = [key for key in keys if _is_own_key(key, table) and all(key.cells)]
+        own = [key for key in keys if _is_own_key(key, table) and key.filled_count == len(key)]
         naming.names, naming.by_key = own[:1], bool(own)
     naming.row_type = _row_type(table, naming)
     naming.aliases = aliases or [
@@ -93,8 +93,7 @@ def table_words(table: Table) -> list[str]:
 
 
 def distinctness(column: Column) -> float:
-    filled = column.filled()
-    return len(set(filled)) / len(filled) if filled else 0.0
+    return len(column.distinct) / (column.filled_count or 1)
 
 
 def has_name_header(column: Column) -> bool:
@@ -110,7 +109,7 @@ def is_about_rows(column: Column, table: Table) -> bool:
 def is_key(column: Column) -> bool:
     if column.is_list or _NOT_OWN_KEYS.intersection(column.words):
         return False
-    sample = spread(column.filled())
+    sample = column.sample
     if not column.words or nouns.KEY_WORDS.isdisjoint((column.words[0], column.words[-1])):
         return len(sample) > 2 and share(is_code, sample) >= 0.9 and distinctness(column) >= 0.98
     if column.words[0] in ("no", "num", "number", "nr") and len(column.words) > 1:
@@ -123,7 +122,7 @@ def _numbers_rows(column: Column, table: Table) -> bool:
     return (
         column is table.columns[0]
         and is_about_rows(column, table)
-        and share(str.isdigit, spread(column.filled())) == 1
+        and share(str.isdigit, column.sample) == 1
         and distinctness(column) == 1
     )
 
@@ -177,7 +176,7 @@ def _person_parts(table: Table, columns: list[Column]) -> list[Column]:
     plain = by_owner.get("", {})
     if 2 in plain and 0 not in plain:  # "Name" beside "Surname"
         given = [c for c in columns if c.words == ["name"]]
-        if given and share(lambda text: " " not in text, spread(given[0].filled())) > 0.7:
+        if given and share(lambda text: " " not in text, given[0].sample) > 0.7:
             plain[0] = given[0]
     for owner, parts in sorted(by_owner.items(), key=lambda item: bool(item[0])):
         foreign = owner in nouns.OTHER_PARTIES and owner not in table_words(table)
@@ -187,7 +186,7 @@ def _person_parts(table: Table, columns: list[Column]) -> list[Column]:
 
 
 def _could_name(column: Column) -> bool:
-    sample = spread(column.filled())
+    sample = column.sample
     if column.is_list or share(lambda t: t.lower().rstrip(".") in nouns.HONORIFICS, sample) > 0.5:
         return False
     if has_name_header(column):
@@ -201,8 +200,8 @@ def _is_mere_code(text: str) -> bool:
 
 def _name_score(column: Column, table: Table, position: int, own_keys: list[Column]) -> float:
     """Above 0 for a column that can name the rows. `position` counts only the wordy columns."""
-    filled = column.filled()
-    fill, distinct = len(filled) / len(column.cells), distinctness(column)
+    filled = column.filled_count
+    fill, distinct = filled / len(column), distinctness(column)
     words, subject = set(column.words), subject_words(column)
     says_name = not nouns.NAME_WORDS.isdisjoint(words)
     own = is_about_rows(column, table) or any(subject == subject_words(k) != [] for k in own_keys)
@@ -219,27 +218,27 @@ def _name_score(column: Column, table: Table, position: int, own_keys: list[Colu
         )
         evidence -= 0.4 * bool(words & nouns.NAME_QUALIFIERS - {"full", "common", "display", "s"})
     else:
-        repeats = len(filled) - len(set(filled))
-        if fill < 0.8 or (distinct < 0.85 and (repeats > 1 or len(filled) < 5 or position)):
+        repeats = filled - len(column.distinct)
+        if fill < 0.8 or (distinct < 0.85 and (repeats > 1 or filled < 5 or position)):
             return 0
         if words & nouns.ATTRIBUTE_WORDS or (position > 1 and not says_name):
             return 0
         if words & nouns.OTHER_PARTIES and (position or any(map(subject_words, own_keys))):
             return 0
-        is_dated = share(is_date, spread(table.columns[0].filled())) > 0.9
+        is_dated = share(is_date, table.columns[0].sample) > 0.9
         kinds = {*table_words(table), *(word for key in own_keys for word in subject_words(key))}
         if (is_dated and repeats) or (own_keys and kinds & nouns.EVENTS):
             return 0
         evidence = 1.0 + says_name - 0.5 * bool(words & (nouns.PROSE_WORDS | nouns.KEY_WORDS))
         evidence -= 0.9 * bool(words & {"make", "brand"})
-    english = share(str.isascii, spread(filled)) / 2 + 0.6 * bool(words & {"en", "english"})
+    english = share(str.isascii, column.sample) / 2 + 0.6 * bool(words & {"en", "english"})
     return evidence + 2 * distinct * fill + english + 1 / (1 + position)
 
 
 def _is_alias(column: Column, naming: Naming, keys: list[Column], table: Table) -> bool:
     words = set(column.words)
     if words & nouns.ALIAS_WORDS or "known as" in " ".join(column.words):
-        return share(lambda text: len(text) < 200, spread(column.filled())) > 0.9
+        return share(lambda text: len(text) < 200, column.sample) > 0.9
     subject = set(subject_words(column))
     if subject & (nouns.OTHER_PARTIES | nouns.SELF_ROLES) - set(naming.row_type.split()):
         return False
@@ -250,8 +249,8 @@ def _is_alias(column: Column, naming: Naming, keys: list[Column], table: Table) 
             *table_words(table),
         }
         is_own = bool(words & nouns.KEY_WORDS) and not is_foreign
-        return is_own or column is table.columns[0] or len(column.cells) > 30
-    if distinctness(column) < 0.9 or share(is_wordy, spread(column.filled())) < 0.7:
+        return is_own or column is table.columns[0] or len(column) > 30
+    if distinctness(column) < 0.9 or share(is_wordy, column.sample) < 0.7:
         return False
     if "name" in words and subject <= set(naming.row_type.split()):
         return not any(part.fullmatch(" ".join(column.words)) for part in _PERSON_PARTS)
@@ -262,7 +261,7 @@ def _is_alias(column: Column, naming: Naming, keys: list[Column], table: Table) 
 
 def _resembles_names(column: Column, naming: Naming) -> bool:
     """Whether many cells share a stem with their row's name, as Albanie does with Albania."""
-    step = len(column.cells) // 400 + 1
+    step = len(column) // 400 + 1
     names = [" ".join(p) for p in zip(*(c.cells[::step] for c in naming.names), strict=True)]
     pairs = [(a, b) for a, b in zip(names, column.cells[::step], strict=True) if a and b]
     return sum(fold(name)[:4] in fold(cell) for name, cell in pairs) > 0.4 * len(pairs)

@@ -28,7 +28,8 @@ from kbqa.sources.tables.naming import (
 )
 from kbqa.sources.tables.separators import note_decimal_comma
 from kbqa.sources.tables.shapes import is_date, share
-from kbqa.sources.tables.table import Column, Table, spread
+from kbqa.sources.tables.spellings import Spellings
+from kbqa.sources.tables.table import Column, Table
 
 # Every column is tried against every table.
 MAX_TABLES = 500
@@ -63,7 +64,7 @@ def plan_tables(tables: Sequence[Table]) -> list[Plan]:
     for plan in plans.values():
         if plan.table.options.guess_joins and len(plans) > 1:
             lookups = _yield_borrowed_names(plan, plans, lookups)
-    names = {name for lookup in lookups if lookup.column is None for name in lookup.rows}
+    names = Spellings.union(lookup.spellings for lookup in lookups if lookup.column is None)
     for plan in plans.values():
         _split_lists(plan, names)
 
@@ -107,7 +108,7 @@ def _without_excluded(tables: Sequence[Table]) -> list[Table]:
             table.details["excluded_columns"] = [column.header for column in excluded]
             for column in table.columns:
                 place = f"{table.place}, column {column.header!r}"
-                check_value_lengths(place, column.cells, "Leave it out with --exclude-column.")
+                check_value_lengths(place, column.distinct, "Leave it out with --exclude-column.")
             kept.append(table)
     return kept
 
@@ -191,22 +192,22 @@ def _adds_facts(plan: Plan, column: Column, lookup: Lookup) -> bool:
     theirs = {comparable(alias.header): alias for alias in lookup.naming.aliases}
     for alias in plan.naming.aliases:
         other = theirs.get(comparable(alias.header))
-        if other and set(other.filled()).isdisjoint(alias.cells):
+        if other and set(other.distinct).isdisjoint(alias.distinct):
             return False
     if has_name_header(column):
-        return share(lambda text: lookup.find(text) is not None, spread(column.filled())) >= 0.8
-    is_event = any(share(is_date, spread(c.filled())) > 0.8 for c in plan.table.columns)
+        return share(lambda text: lookup.find(text) is not None, column.sample) >= 0.8
+    is_event = any(share(is_date, c.sample) > 0.8 for c in plan.table.columns)
     links_two = sum(c.words[-1:] == ["id"] for c in plan.table.columns) > 1
     return not is_event and not links_two
 
 
-def _split_lists(plan: Plan, row_names: set[str]) -> None:
+def _split_lists(plan: Plan, row_names: Spellings) -> None:
     table = plan.table
     forced = find_columns(table, table.options.list_columns)
     whole = find_columns(table, table.options.plain_columns) + plan.naming.names
 
     def names_row(text: str) -> bool:
-        return not row_names.isdisjoint(lookup_keys(text))
+        return row_names.has_any(Spellings.of(lookup_keys(text)))
 
     separators = {column.header: "[]" for column in table.columns if column.is_list}
     for column in table.columns:

@@ -11,6 +11,7 @@ from kbqa.sources.limits import check_cell_count
 from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables import nouns
 from kbqa.sources.tables.grid import fill_table
+from kbqa.sources.tables.rows import Rows
 from kbqa.sources.tables.table import ITEM_BREAK, MAX_COLUMNS, Column, Row, Table
 
 MAX_NESTING = 20
@@ -57,7 +58,7 @@ class RecordReader:
         """The table in `[["name", "age"], ["Ada", 36]]`."""
         table = Table(self.file, self.format, name, [], [], self.options)
         numbered = [Row(number, list(map(cell_text, row))) for number, row in enumerate(rows, 1)]
-        fill_table(table, numbered)
+        fill_table(table, Rows.of(numbered, table.place))
         return [table]
 
     def table(
@@ -184,11 +185,10 @@ def _duration_text(seconds: float) -> str:
 
 
 def _column(header: str, by_row: dict[int, list[Any]], length: int) -> Column:
-    column = Column(header, [""] * length)
+    cells = [""] * length
     for row, values in by_row.items():
-        column.cells[row] = ITEM_BREAK.join(filter(None, map(cell_text, values)))
-    column.is_list = any(ITEM_BREAK in cell for cell in column.cells)
-    return column
+        cells[row] = ITEM_BREAK.join(filter(None, map(cell_text, values)))
+    return Column(header, cells, any(ITEM_BREAK in cell for cell in cells))
 
 
 def _unwrapped(record: Record) -> Iterator[tuple[Any, Any]]:

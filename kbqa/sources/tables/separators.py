@@ -16,10 +16,10 @@ def note_decimal_comma(table: Table) -> None:
     proven: set[bool] = set()
     doubtful: list[str] = []
     for column in table.columns:
-        texts = list(dict.fromkeys(column.filled()))
+        texts = column.distinct
         if share(lambda text: is_figure(text) and not is_date(text), spread(texts)) < 0.66:
             continue
-        marked = spread([t for t in texts if ("," in t or "." in t) and not is_date(t)])
+        marked = [t for t in spread([t for t in texts if "," in t or "." in t]) if not is_date(t)]
         if votes := decimal_comma_votes(marked):
             proven.add(votes > 0)
         else:

@@ -2,14 +2,19 @@
 
 import re
 from bisect import bisect_left
-from functools import cache, cached_property
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kbqa.english.bulk import parse_amounts, plain_numbers
 from kbqa.english.numbers import parse_amount, uses_decimal_comma
+from kbqa.sources.tables.rows import Rows
 from kbqa.sources.tables.shapes import is_figure, is_number, is_placeholder, share
-from kbqa.sources.tables.table import MAX_COLUMNS, Row, Table, counted, spread
+from kbqa.sources.tables.table import MAX_COLUMNS, Row, Table, counted
+from kbqa.sources.texts import slices
 
 _WORD = r"(?:sub[ -]?)?totals?|sum|summe|gesamt\w*|zwischensumme|insgesamt|totaal|totale"
 _AVERAGE = re.compile(r"(?:overall )?(?:average|mean|avg\.?)(?: ?\(.*\)| of .*| for .*)?:?", re.I)
@@ -26,6 +31,7 @@ _SURE_LABEL = re.compile(r"(?:grand[ -]?|sub[ -]?)totals?:?|totals|total ?:", re
 _HINT = re.compile(
     r"tota|summe|gesamt|\b(?:sum|all|overall|combined|career|average|mean|avg)\b", re.I
 )
+_HINT_PARTS = ("tota", "sum", "gesamt", "all", "combined", "career", "average", "mean", "avg")
 _DECIMALS = {False: re.compile(r"\.(\d+)"), True: re.compile(r",(\d+)")}
 # In a longer table, a row with no label and no blank is looked at only if it is the last.
 _SHORT_TABLE_ROWS = 200
@@ -34,7 +40,7 @@ _EARLIER_TOTALS = 30
 Floats = NDArray[np.float64]
 
 
-def without_totals(table: Table, body: list[Row]) -> list[Row]:
+def without_totals(table: Table, body: Rows) -> Rows:
     if len(body) < 2:
         return body
     finder = _Finder(body)
@@ -49,19 +55,39 @@ def without_totals(table: Table, body: list[Row]) -> list[Row]:
             f"Row {body[-1].number}, {label!r}, does not match the sums above it, so it is read "
             "as data. If it is a total, delete it."
         )
-    return [row for at, row in enumerate(body) if at not in totals]
+    return body.without(totals)
 
 
 def _cell(row: Row, position: int) -> str:
     cell = row.cells[position] if position < len(row.cells) else ""
-    return "" if is_placeholder(cell) or cell.startswith("=") else cell
+    return "" if _says_nothing(cell) else cell
+
+
+def _says_nothing(cell: str) -> bool:
+    return is_placeholder(cell) or cell.startswith("=")
+
+
+def _is_plain_word(cell: str) -> bool:
+    return not (_says_nothing(cell) or _is_quantity(cell) or _LABEL.fullmatch(cell))
+
+
+def _hints_among(texts: list[str]) -> Iterable[str]:
+    whole = "\n".join(texts).casefold()  # far faster to search than each text with the pattern
+    return filter(_HINT.search, texts) if any(part in whole for part in _HINT_PARTS) else ()
+
+
+def _numbers_of(texts: list[str], decimal_comma: bool) -> Floats:
+    numbers = np.full(len(texts), np.nan) if decimal_comma else plain_numbers(texts)
+    others = np.flatnonzero(np.isnan(numbers)).tolist()
+    numbers[others] = parse_amounts([texts[at] for at in others], decimal_comma)[0]
+    return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
 
 
 class _Finder:
-    def __init__(self, body: list[Row]) -> None:
+    def __init__(self, body: Rows) -> None:
         self.body = body
         self.totals: list[int] = []
-        sample = spread(body)
+        sample = body.sample()
         self.numeric: list[int] = []
         self.naming: list[int] = []  # the columns that say which row this is
         self.decimal_commas: list[bool] = []
@@ -87,43 +113,52 @@ class _Finder:
     def _is_often_blank(self, position: int, totals: set[int]) -> bool:
         if not any(not _cell(self.body[at], position) for at in totals):
             return False
-        blanks = [at for at, row in enumerate(self.body) if not _cell(row, position)]
-        return 2 * len(totals.intersection(blanks)) < len(blanks)
+        is_blank = self.body.columns[position].marks(_says_nothing, self.body.places)
+        return bool(2 * is_blank[list(totals)].sum() < is_blank.sum())
 
     def _scan(self) -> set[int]:
         self.totals = []
-        last = len(self.body) - 1
-        for at, row in enumerate(self.body[1:], 1):
-            is_candidate = (
-                at == last
-                or last < _SHORT_TABLE_ROWS
-                or _HINT.search("\t".join(row.cells))
-                or not all(p < len(row.cells) and row.cells[p] for p in self.naming)
-            )
-            if is_candidate and self._is_total(at):
+        for at in self._candidates():
+            if self._is_total(at):
                 self.totals.append(at)
         return {*self.totals, 0} if self._heads_its_parts() else set(self.totals)
 
+    def _candidates(self) -> Sequence[int]:
+        body = self.body
+        if len(body) <= _SHORT_TABLE_ROWS:
+            return range(1, len(body))
+        marks = np.zeros(len(body), bool)
+        for position in self.naming:
+            marks |= ~body.filled(position)
+        for column in body.columns.values():
+            hints = set(chain.from_iterable(map(_hints_among, slices(column.texts))))
+            if hints:
+                marks |= column.marks(hints.__contains__, body.places)
+        marks[0], marks[-1] = False, True
+        found = np.flatnonzero(marks)
+        # A row with two words of its own is no total.
+        words = np.zeros(len(found), np.int32)
+        for position in body.plainest_first():
+            column, own, above = body.columns[position], body.places[found], body.places[found - 1]
+            words += column.marks(_is_plain_word, own) & (column.codes[own] != column.codes[above])
+            found, words = found[words < 2], words[words < 2]
+        return found.tolist()
+
     @cached_property
     def numbers(self) -> Floats:
-        @cache
-        def number(text: str, decimal_comma: bool) -> float:
-            amount = parse_amount(text, decimal_comma)
-            return amount.number if amount else np.nan
-
-        numbers = np.full((len(self.body), len(self.numeric)), np.nan)
+        numbers = np.empty((len(self.body), len(self.numeric)))
         for place, (p, comma) in enumerate(zip(self.numeric, self.decimal_commas, strict=True)):
-            numbers[:, place] = [
-                number(c[p], comma) if p < len(c) else np.nan for _, c in self.body
-            ]
-        return np.where(np.abs(numbers) < 1e100, numbers, np.nan)
+            column = self.body.columns[p]
+            numbers[:, place] = _numbers_of(column.texts, comma)[column.codes[self.body.places]]
+        return numbers
 
     @cached_property
     def _running(self) -> Floats:
         """Before each row: the columns' sums, and how many cells other than 0 went into each."""
-        values = np.nan_to_num(self.numbers)
-        sums = np.stack([values, values != 0], axis=1).cumsum(axis=0)
-        return np.concatenate([np.zeros_like(sums[:1]), sums])
+        sums = np.zeros((len(self.body) + 1, 2, len(self.numeric)))
+        sums[1:, 0] = np.nan_to_num(self.numbers)
+        sums[:, 1] = sums[:, 0] != 0
+        return sums.cumsum(axis=0, out=sums)
 
     def _is_total(self, at: int) -> bool:
         row = self.body[at]

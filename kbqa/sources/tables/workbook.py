@@ -23,6 +23,7 @@ from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables.choices import comparable
 from kbqa.sources.tables.grid import Merge, NoHeaderError, fill_table
 from kbqa.sources.tables.records import cell_text
+from kbqa.sources.tables.rows import Rows
 from kbqa.sources.tables.sheet_layout import PERCENT, Layout, ods_layouts, xlsx_layout
 from kbqa.sources.tables.table import Row, Table, counted
 
@@ -129,15 +130,16 @@ class _Workbook:
         if self._archive and self._format == "xlsx":
             layout = xlsx_layout(self._archive, name)
             self._check_size(name, layout)
-        sheet = self._book.get_sheet_by_name(name)
+        has_ranges = self._format != "ods"  # an ods sheet's merges are in its layout
+        sheet = self._book.get_sheet_by_name(name, load_merged_cells=has_ranges)
         merges = layout.merges + [
             Merge(top + 1, left, bottom + 1, right)
-            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+            for (top, left), (bottom, right) in (sheet.merged_cell_ranges if has_ranges else ())
         ]
         options = self._options.overridden_by(self._options.section(name))
         table = Table(self._file, self._format, name, [], [], options, f"sheet {name!r}")
         table.details["sheet"] = name
-        positions = fill_table(table, _rows(sheet, layout), merges)
+        positions = fill_table(table, Rows.of(_rows(sheet, layout), table.place), merges)
         _drop_hidden_columns(table, positions, layout)
         if layout.formulas_without_value:
             table.notices.append(
