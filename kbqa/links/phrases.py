@@ -10,6 +10,7 @@ import numpy as np
 
 from kbqa.english.words import identifier_words, name_key
 from kbqa.store.arrays import Ints, pack_texts
+from kbqa.store.mapping import open_array, open_trie
 
 UNSEEN = -1
 
@@ -32,7 +33,7 @@ def words_of(key: str) -> list[str]:
 
 
 def stored(folder: Path, name: str) -> np.ndarray:
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+    return open_array(folder / f"{name}.npy")
 
 
 def store(folder: Path, **arrays: np.ndarray) -> None:
@@ -44,7 +45,7 @@ class Phrases:
     """A phrase's number depends on which phrases there are, and not on their order in a file."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self._keys = marisa_trie.Trie().mmap(str(folder / f"{name}.marisa"))
+        self._keys = open_trie(folder / f"{name}.marisa")
         self._text = stored(folder, f"{name}_text")
         self._offsets = stored(folder, f"{name}_offsets")
 

@@ -10,6 +10,7 @@ from kbqa.formats import FolderFormat
 from kbqa.mhmn.vocabulary import Vocabulary
 from kbqa.networks import Networks
 from kbqa.store.arrays import Floats, Ints
+from kbqa.store.mapping import open_array
 
 MODEL_FORMAT = FolderFormat("model", 1, "kbqa train")
 
@@ -23,7 +24,7 @@ class ModelFolder:
         try:
             tokenizer = Tokenizer.from_file(self.path / "tokenizer.json")
             self.vocabulary = Vocabulary(tokenizer, self.manifest["remembered"])
-            self._words = np.asarray(np.load(self.path / "words.npy", mmap_mode="r"))
+            self._words = open_array(self.path / "words.npy")
             self._word_scales = np.load(self.path / "word_scales.npy")
         except (OSError, ValueError, KeyError) as error:
             raise MODEL_FORMAT.damaged(self.path, "its vocabulary cannot be read") from error

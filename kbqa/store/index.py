@@ -9,6 +9,7 @@ import numpy as np
 
 from kbqa.sources.texts import unpack
 from kbqa.store.arrays import Floats, Ints, distinct, row_positions
+from kbqa.store.mapping import open_array
 from kbqa.store.names import Names
 from kbqa.store.schema import INDEX_FORMAT, Relation
 
@@ -33,7 +34,7 @@ class Index:
             self.relations = [Relation(**fields) for fields in self.manifest["relations"]]
             self.types: list[str] = self.manifest["types"]
             self._arrays = arrays = {
-                name.removesuffix(".npy"): np.asarray(np.load(folder / name, mmap_mode="r"))
+                name.removesuffix(".npy"): open_array(folder / name)
                 for name in self.manifest["files"]
                 if name.endswith(".npy")
             }

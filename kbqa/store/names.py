@@ -1,22 +1,12 @@
 """Looking up an index's names. All text here is spelled as `name_key` spells it."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import marisa_trie
 import numpy as np
 
 from kbqa.store.arrays import Ints
-
-
-def open_trie(path: Path) -> marisa_trie.Trie:
-    """A saved trie, memory-mapped except on Windows.
-
-    There marisa cannot map a path that is not ASCII, and a mapped file's folder cannot be renamed.
-    """
-    trie = marisa_trie.Trie()
-    return trie.load(str(path)) if sys.platform == "win32" else trie.mmap(str(path))
+from kbqa.store.mapping import open_trie
 
 
 class Names:

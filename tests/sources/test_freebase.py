@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kbqa import KBQA, KBQAError, ReadOptions
 from kbqa.sources import read_files
 from kbqa.sources.graphs import freebase_facts
-from kbqa.store.names import open_trie
+from kbqa.store.index import Index
 from kbqa.store.source import KBSource
 
 SITE = "www.freebase.com/"
@@ -109,11 +109,13 @@ def test_the_sample_is_evaluated_with_no_download(run):
     assert report["accuracy"] >= 0.9
 
 
-def test_on_windows_a_trie_keeps_no_hold_on_its_file(freebase, tmp_path, monkeypatch):
-    path = shutil.copytree(freebase.index, tmp_path / "José") / "names.marisa"
+def test_on_windows_an_index_keeps_no_hold_on_its_files(freebase, tmp_path, monkeypatch):
+    folder = shutil.copytree(freebase.index, tmp_path / "José")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        trie = open_trie(path)
-    with path.open("r+b") as file:  # a mapping would show the zeros
-        file.write(bytes(path.stat().st_size))
-    assert sorted(trie.keys("silver h")) == ["silver harbour"]
+        index = Index(folder)
+    for path in folder.iterdir():
+        with path.open("r+b") as file:  # a mapping would show the zeros
+            file.write(bytes(path.stat().st_size))
+    nodes = index.names.bearers("silver harbour")[0].tolist()
+    assert sorted(map(index.key, nodes)) == ["m.b0", "m.f0"]
