@@ -1,5 +1,6 @@
 import datetime
 import io
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -35,6 +36,12 @@ def test_parquet(read):
         read({"cut.parquet": file.getvalue()[:-20]})
 
 
+@pytest.mark.parametrize(("index", "added"), [([4, 7], []), (["a", "b"], ["index"])])
+def test_a_pandas_index_in_parquet_is_a_column_unless_it_numbers_rows(read, index, added):
+    frame = pytest.importorskip("pandas").DataFrame({"name": ["Ada", "Bo"], "age": [3, 9]}, index)
+    assert read({"staff.parquet": frame.to_parquet()}).details["columns"] == ["name", "age", *added]
+
+
 def test_frames_by_name_are_joined(view):
     frames = {"staff": STAFF, "teams": [{"name": "Red", "floor": 1}, {"name": "Blue", "floor": 2}]}
     assert is_frame(frames) and is_frame(STAFF)
@@ -49,10 +56,14 @@ def test_pandas(view):
     assert kb.facts == {("Ada", "room", "1"), ("Bo", "room", "attic"), ("Ada", "age", "30")}
 
 
-def test_polars(view):
-    polars = pytest.importorskip("polars")
-    kb = view(read_records(polars.from_arrow(STAFF), ReadOptions()))
-    assert kb.get("Ada", "skills") == {"law", "tax"}
+def test_polars_needs_no_pyarrow(view, monkeypatch):
+    frame = pytest.importorskip("polars").from_arrow(STAFF).with_columns(notes=None)
+    wanted = view(read_records(STAFF, ReadOptions())).facts
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert view(read_records(frame, ReadOptions())).facts == wanted
+    assert {("Ada", "skills", "law"), ("Bo", "rate", "0.1")} <= wanted
+    with pytest.raises(KBQAError, match="pip install pyarrow"):
+        read_records(STAFF, ReadOptions())
 
 
 def test_files_with_the_same_columns_are_one_table(read):

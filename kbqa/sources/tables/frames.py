@@ -1,6 +1,6 @@
 """pandas, Polars and Arrow frames as tables. None of those libraries is imported to tell one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from kbqa.errors import KBQAError
@@ -22,11 +22,20 @@ def _is_one_frame(obj: object) -> bool:
 
 def frame_tables(frame: Any, name: str, reader: RecordReader) -> list[Table]:
     """The frame's table, then those of the objects nested in it."""
+    if _is_pandas(frame):
+        return column_tables(_pandas_columns(frame), name, reader)
+    if hasattr(frame, "get_columns"):
+        return column_tables(_polars_columns(frame, name), name, reader)
+    return column_tables(_arrow_columns(frame, name), name, reader)
+
+
+def column_tables(
+    titled: Iterable[tuple[str, list[Any]]], name: str, reader: RecordReader
+) -> list[Table]:
+    """The table of these titles and Python values, then those of the objects nested in it."""
     columns: dict[str, list[Any]] = {}
     notices = []
-    for title, values in (
-        _pandas_columns(frame) if _is_pandas(frame) else _arrow_columns(frame, name)
-    ):
+    for title, values in titled:
         header = title = title.strip() or f"column {len(columns) + 1}"
         repeats = 1
         while header in columns:
@@ -69,8 +78,22 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
+def _polars_columns(frame: Any, name: str) -> list[tuple[str, list[Any]]]:
+    check_cell_count(name, *frame.shape)
+    return [
+        (own.name, (own.cast(str).cast(float) if str(own.dtype) == "Float32" else own).to_list())
+        for own in frame.get_columns()
+    ]
+
+
 def _arrow_columns(frame: Any, name: str) -> list[tuple[str, list[Any]]]:
-    import pyarrow as pa
+    try:
+        import pyarrow as pa
+    except ImportError as error:
+        raise KBQAError(
+            f"{name} is a {type(frame).__name__}, which is read through Arrow. "
+            "Run `pip install pyarrow`, or give a pandas or Polars frame."
+        ) from error
 
     columns = []
     try:
