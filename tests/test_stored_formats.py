@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kbqa import KBQA
 from kbqa.api import corrections_of
+from kbqa.folders import resource
 from kbqa.store.source import KBSource
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -29,3 +30,19 @@ def test_model_1(freebase):
         "who directed the film quiet harbour", 0
     )
     assert result.facts == [("m.f4", "film.film.directed_by", "m.directedby4")]
+
+
+def test_model_1_changes_a_tables_answers_beside_the_bundled_parser(data, staff_qa):
+    """It was trained to take "zorp" for the city, on other people than this one."""
+    qa = KBQA.open(data / "staff.csv", SAMPLES / "table-model-1")
+    assert staff_qa.ask("what is the zorp of Priya Raman").status != "answered"
+    assert qa.ask("what is the zorp of Priya Raman").rows == [["Leeds"]]
+    assert qa.ask("what is the salary of Priya Raman").rows != [["Leeds"]]
+    assert qa.ask("average salary by department").total == 3
+
+
+def test_parser_1(data, tmp_path):
+    """It is a small one, trained to take "blorp" for the largest number of units."""
+    model = shutil.copytree(resource("model"), tmp_path / "model")
+    shutil.copytree(SAMPLES / "parser-1", model / "parser")
+    assert KBQA.open(data / "orders.csv", model).ask("blorp in the West", 0).rows == [[30]]

@@ -163,13 +163,15 @@ class QueryPipeline(Pipeline):
 
     def _trusted(self, proposed: Proposed, evidence: Sequence[Evidence]) -> int | None:
         """A model that the user trained knows their wordings, which the checker has never seen.
-        Its best chain stands, if it believes in it and the chain leaves no name or number out."""
+        Its best chain stands, if it believes in it and the chain leaves out no name, no number and no
+        header that the question says in place of its own."""
         if not (self._is_tuned and proposed.chains) or proposed.chains[0].features.relation < 0:
             return None
         for number, (proposal, own) in enumerate(zip(proposed.proposals, evidence, strict=True)):
             if proposal.chain is proposed.chains[0] and proposal.outline.is_chain:
                 left = own.words.other_value, own.words.other_number, own.words.undone_job
-                return number if max(left) < 0.6 else None
+                is_misread = own.words.other_headers and own.columns.shown_said < 0.4
+                return number if max(left) < 0.6 and not is_misread else None
         return None
 
     def _reading(
