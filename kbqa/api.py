@@ -4,12 +4,14 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from kbqa.answering.deciding import concluded, decide, described, pick
 from kbqa.answering.explaining import explain
 from kbqa.answering.fallbacks import Fallbacks
+from kbqa.answering.given import all_rows, checked_reading, including
 from kbqa.answering.opening import bundled_matcher, open_pipeline
 from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
 from kbqa.answering.reading import Analysis
@@ -107,8 +109,14 @@ class KBQA:
 
     def run(self, tree: Mapping[str, Any]) -> Result:
         """Run a query that is given as its JSON, such as a result's `tree` that was edited."""
-        reading = self._pipeline.reading_for(query_from_json(dict(tree)))
+        reading = checked_reading(query_from_json(dict(tree)), self._pipeline)
         return concluded(described(reading.words, reading), reading, self._pipeline.index)
+
+    def with_all_rows(self, result: Result) -> Result:
+        """The result with its whole table, past the 1,000 rows that `ask` and `run` give."""
+        if result.total_rows <= len(result.rows):
+            return result
+        return replace(result, rows=all_rows(result, self._pipeline))
 
     def _with_guesses(
         self, result: Result, analysis: Analysis, threshold: float, reading: int | None
@@ -126,14 +134,8 @@ class KBQA:
 
     def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
         """The result, with its candidates, the attention heat map and the views' weights."""
-        threshold = self.min_confidence
-        analysis = self._pipeline.analyse(question, threshold == 0 or reading is not None)
-        decided = decide(analysis, self._pipeline.index, threshold, reading)
-        result = self._with_guesses(decided, analysis, threshold, reading)
-        explanation = explain(result, analysis, self._pipeline)
-        if result.path != decided.path:  # these would be of another reading
-            explanation |= {"attention": None, "views": []}
-        return explanation
+        analysis = self._pipeline.analyse(question, self.min_confidence == 0 or reading is not None)
+        return explained(self, analysis, reading)[1]
 
     def score_relations(self, pattern: str, relations: Iterable[str]) -> list[float]:
         """A logit for each. `<e>` marks the entity, `..` joins a chain and `^` reverses a step."""
@@ -156,13 +158,19 @@ class KBQA:
         answer: str | Sequence[str] | None = None,
         *,
         reading: int | None = None,
+        tree: Mapping[str, Any] | None = None,
     ) -> Correction:
-        """From now on, read this wording in the way that gives `answer`, or as that reading."""
+        """From now on, read this wording in the way that gives `answer`, as the reading with that
+        number, or as the query `tree`, which is one of this question's results' and may be edited.
+        """
         pipeline = self._pipeline
-        if (answer is None) == (reading is None):
+        if sum(given is not None for given in (answer, reading, tree)) != 1:
             raise KBQAError("Give either the right answer or the number of the right reading.")
-        if reading is not None:
-            found = pick(pipeline.analyse(question, persistent=True), reading)
+        if answer is None:
+            analysis = pipeline.analyse(question, persistent=True)
+            if tree is not None:
+                analysis, reading = including(analysis, query_from_json(dict(tree)), pipeline)
+            found = pick(analysis, reading or 0)
             labels = [shown.label for shown in found.outcome.answers(3)]
         else:
             labels = list(map(str, answer)) if isinstance(answer, list | tuple) else [str(answer)]
@@ -227,6 +235,16 @@ def open_source(
 def pipeline_of(qa: KBQA) -> Pipeline:
     """For kbqa's own packages. What it returns is no part of the public interface."""
     return qa._pipeline
+
+
+def explained(qa: KBQA, analysis: Analysis, reading: int | None) -> tuple[Result, dict[str, Any]]:
+    """For kbqa's own packages: what `ask` and `explain` give, from one analysis."""
+    decided = decide(analysis, qa._pipeline.index, qa.min_confidence, reading)
+    result = qa._with_guesses(decided, analysis, qa.min_confidence, reading)
+    explanation = explain(result, analysis, qa._pipeline)
+    if result.path != decided.path:  # these would be of another reading
+        explanation |= {"attention": None, "views": []}
+    return result, explanation
 
 
 def _pipeline_over(graph: Graph, model: PathLike | None, date_order: str | None) -> Pipeline:

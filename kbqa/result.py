@@ -172,6 +172,11 @@ class Result:
                 )
         return frame
 
+    def _repr_html_(self) -> str:
+        from kbqa.display.notebook import result_html
+
+        return result_html(self)
+
     def __repr__(self) -> str:
         labels = [answer.label for answer in self.answers[:10]]
         given = (

@@ -1,6 +1,7 @@
 """What a query gave in DuckDB: its answers, its table, and the facts behind them."""
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,7 @@ from kbqa.query import tree
 from kbqa.query.outline import shown_path
 from kbqa.query.tree import SELF, Aggregate, Compare, Path, Query, all_of, conjuncts
 from kbqa.query.wording import number_text
-from kbqa.result import MAX_ANSWERS, MAX_FACTS, Answer, Cell, Column, Table
+from kbqa.result import MAX_ANSWERS, MAX_FACTS, MAX_ROWS, Answer, Cell, Column, Table
 from kbqa.store.arrays import Ints, distinct
 from kbqa.store.index import Index
 
@@ -117,6 +118,19 @@ class TableOutcome:
             self._over("SELECT count(*) FROM found")[0][0] if fetched.is_cut else len(self.asked)
         )
         return Table(columns, rows_of(fetched), total, fetched.statement.shown)
+
+    def all_rows(self, limit: int) -> list[list[Cell]]:
+        return rows_of(self._tables.run(self._query, limit))
+
+    def sorted_by(self, place: int, descending: bool) -> Fetched:
+        """The first rows of the whole result, in the order of one of its columns."""
+        fetched = self.fetched
+        key = f"#{fetched.statement.outputs[place].value + 1}"
+        key = f"lower({key}::TEXT)" if fetched.columns[place].kind in ("text", "link") else key
+        order = f"{key}{' DESC' * descending} NULLS LAST, _place"
+        numbered = "SELECT *, row_number() OVER () AS _place FROM found"
+        sql = f"SELECT * FROM ({numbered}) ORDER BY {order} LIMIT {MAX_ROWS}"
+        return replace(fetched, records=[tuple(record[:-1]) for record in self._over(sql)])
 
     def _unit(self, value: tree.Value) -> str:
         if isinstance(value, Aggregate) and value.function != "count":

@@ -16,11 +16,11 @@ from marshmallow import EXCLUDE, Schema
 from werkzeug.wrappers import Response as AnyResponse
 
 from kbqa.answering.explaining import reading_number
+from kbqa.display.spreadsheets import answers_csv
 from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
 from kbqa.server import access, actions, requests
 from kbqa.server.live import served
-from kbqa.server.spreadsheet import answers_csv
 
 routes = Blueprint("pages", __name__)
 _parser = requests.Parser()
