@@ -11,12 +11,13 @@ from typing import Any
 from kbqa.answering.deciding import concluded, decide, described, pick
 from kbqa.answering.explaining import explain
 from kbqa.answering.fallbacks import Fallbacks
-from kbqa.answering.given import all_rows, checked_reading, including
+from kbqa.answering.given import checked_reading, including, whole_table
 from kbqa.answering.opening import bundled_matcher, open_pipeline
 from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.answering.teaching import reading_giving, teach
 from kbqa.corrections.storing import Correction, Corrections
+from kbqa.engines.rows import rows_of
 from kbqa.errors import KBQAError
 from kbqa.folders import data_folder
 from kbqa.linking.mentions import Linker
@@ -116,7 +117,7 @@ class KBQA:
         """The result with its whole table, past the 1,000 rows that `ask` and `run` give."""
         if result.total_rows <= len(result.rows):
             return result
-        return replace(result, rows=all_rows(result, self._pipeline))
+        return replace(result, rows=rows_of(whole_table(result, self._pipeline)))
 
     def _with_guesses(
         self, result: Result, analysis: Analysis, threshold: float, reading: int | None
@@ -165,7 +166,9 @@ class KBQA:
         """
         pipeline = self._pipeline
         if sum(given is not None for given in (answer, reading, tree)) != 1:
-            raise KBQAError("Give either the right answer or the number of the right reading.")
+            raise KBQAError(
+                "Give either the right answer or the right reading, and only one of them."
+            )
         if answer is None:
             analysis = pipeline.analyse(question, persistent=True)
             if tree is not None:
@@ -184,7 +187,7 @@ class KBQA:
         return teach(found, pipeline.link(question).question, ", ".join(labels), pipeline)
 
     def corrections(self) -> list[Correction]:
-        return list(self._pipeline.corrections.by_pattern().values())
+        return list(self._pipeline.corrections.listed())
 
     def forget(self, number: int) -> Correction:
         """Remove a correction, counted from 1 in the order of `corrections`."""

@@ -17,12 +17,24 @@ def test_index_1():
     assert [a.label for a in qa.ask("who does Okafor report to?").answers] == ["Grace Liu"]
 
 
-def test_corrections_1(tmp_path):
+def taught(sample, tmp_path):
     index = shutil.copytree(SAMPLES / "index-1", tmp_path / "index")
     path = corrections_of(KBSource.of(index)).path
     path.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(SAMPLES / "corrections-1.json", path)
-    assert [a.label for a in KBQA.open(index).ask("zorp of Priya Raman").answers] == ["Leeds"]
+    shutil.copyfile(SAMPLES / sample, path)
+    return KBQA.open(index)
+
+
+def test_corrections_1(tmp_path):
+    qa = taught("corrections-1.json", tmp_path)
+    assert [a.label for a in qa.ask("zorp of Priya Raman").answers] == ["Leeds"]
+
+
+def test_corrections_2(tmp_path):
+    qa = taught("corrections-2.json", tmp_path)
+    assert [a.label for a in qa.ask("zorp of Priya Raman").answers] == ["Leeds"]
+    assert qa.ask("blips in Marketing over 40000").rows == [[1]]
+    assert qa.ask("blips in Leeds over 40000").rows == [[119000]]
 
 
 def test_model_1(freebase):

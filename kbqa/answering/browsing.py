@@ -7,19 +7,28 @@ from typing import Any
 import numpy as np
 
 from kbqa.answering.deciding import decide
+from kbqa.answering.given import tables_of
 from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
+from kbqa.corrections.storing import Correction
 from kbqa.engines.lookup import relation_words
 from kbqa.english.lexicon import FUNCTION_WORDS
-from kbqa.english.words import identifier_words, split_words
+from kbqa.english.words import fold, identifier_words, split_words
+from kbqa.query import tree
+from kbqa.query.json_form import query_from_json
+from kbqa.query.wording import label_words
 from kbqa.result import PathStep
 from kbqa.store.arrays import Ints, sample
 from kbqa.store.index import Index
 from kbqa.store.schema import Relation
 
 PAGE_SIZE = 50
+ORDERS = ("file", "name", "-name")
 _NAME_WORDS = 6  # how far back in a question a name may begin
 _NAMES_READ = 500  # of those with a prefix, which may be millions
+_SURNAME_LETTERS = 3
 _HINT_RELATIONS = 6
+_COLUMNS_COMPARED = 40
+_UNMATCHED_SHOWN = 10
 _SHORT_LABEL = 40
 _EXAMPLE_RELATIONS = 24
 _EXAMPLE_TRIES = 30
@@ -43,28 +52,73 @@ def _hint(index: Index, node: int) -> str:
     return ", ".join([text for text in telling if len(text) <= _SHORT_LABEL][:3])
 
 
+def told_apart(index: Index, namesakes: list[int]) -> list[dict[str, Any]]:
+    """Each with the first few of the columns in which they differ, as its hint."""
+    cells = [
+        {
+            relation: index.label(index.follow(np.array([node]), relation)[0])
+            for relation in index.relations_of(np.array([node]))[:_COLUMNS_COMPARED]
+        }
+        for node in namesakes
+    ]
+    relations = dict.fromkeys(relation for own in cells for relation in own)
+    kinds = {relation: len({own.get(relation) for own in cells}) for relation in relations}
+    differing = sorted((r for r in relations if kinds[r] > 1), key=lambda r: -kinds[r])
+    is_one_type = len(set(map(index.type_label, namesakes))) == 1
+    described = []
+    for node, own in zip(namesakes, cells, strict=True):
+        shown = [r for r in differing if r in own and len(own[r]) <= _SHORT_LABEL][:3]
+        hint = ", ".join(f"{relation_words(index.relations[r])}: {own[r]}" for r in shown)
+        described.append(describe(index, node) | ({"hint": hint} if hint and is_one_type else {}))
+    return described
+
+
 def complete(index: Index, text: str, limit: int = 8) -> list[dict[str, Any]]:
-    """Names that the end of `text` may begin. Each has the `text` with that name written out."""
+    """Names that the end of `text` may begin, or a later word of which it may begin. Each has the
+    `text` with that name written out."""
     words = split_words(text)[-_NAME_WORDS:]
     for first in range(len(words)):
         typed = [word.text for word in words[first:]]
         prefix = " ".join(typed) + " " * text[-1].isspace()
         if len(prefix) < 2 or (FUNCTION_WORDS.issuperset(typed) and not _is_capitalised(text)):
             continue
-        names = islice(index.names.starting_with(prefix), _NAMES_READ)
-        bearers = [
-            (bool(is_alias), int(node))
-            for name in names
-            for node, is_alias in islice(zip(*index.names.bearers(name), strict=True), 1)
-        ]
-        if bearers:
-            aliases, nodes = map(np.array, zip(*bearers, strict=True))
-            ranked = nodes[np.lexsort((nodes, -index.degrees(nodes), aliases))].tolist()
-            return [
-                describe(index, node) | {"text": text[: words[first].start] + index.label(node)}
-                for node in islice(dict.fromkeys(ranked), limit)
-            ]
+        nodes = _bearers(index, index.names.starting_with(prefix), limit)
+        if " " not in prefix and len(prefix) >= _SURNAME_LETTERS:
+            nodes += _bearers(index, _names_with_word(index, prefix), limit)
+        if nodes:
+            return _completions(
+                index, list(dict.fromkeys(nodes))[:limit], text[: words[first].start]
+            )
     return []
+
+
+def _names_with_word(index: Index, prefix: str) -> Iterator[str]:
+    for word in index.names.words.iterkeys(prefix):
+        yield from map(index.names.text, index.names.holding(word)[:_NAMES_READ].tolist())
+
+
+def _bearers(index: Index, names: Iterator[str], limit: int) -> list[int]:
+    """Those of the best-known names, with namesakes side by side."""
+    found = [index.names.bearers(name) for name in islice(names, _NAMES_READ)]
+    if not found:
+        return []
+    firsts, aliases = (np.array([own[side][0] for own in found]) for side in (0, 1))
+    ranked = np.lexsort((firsts, -index.degrees(firsts), aliases))[:limit].tolist()
+    return [node for place in ranked for node in found[place][0][:limit].tolist()]
+
+
+def _completions(index: Index, nodes: list[int], before: str) -> list[dict[str, Any]]:
+    by_name: dict[str, list[int]] = {}
+    for node in nodes:
+        by_name.setdefault(index.label(node).lower(), []).append(node)
+    completions = []
+    for own in by_name.values():
+        entities = [node for node in own if not index.is_value[node]] or own[:1]
+        completions += [
+            found | {"text": before + found["label"], "has_namesakes": len(entities) > 1}
+            for found in told_apart(index, entities)
+        ]
+    return completions
 
 
 def _is_capitalised(text: str) -> bool:
@@ -103,7 +157,9 @@ def entity_page(index: Index, key: str, page: int = 1) -> dict[str, Any] | None:
     return describe(index, node) | own | _paging(page, total)
 
 
-def entities_page(index: Index, type_label: str | None, page: int = 1) -> dict[str, Any] | None:
+def entities_page(
+    index: Index, type_label: str | None, page: int = 1, search: str = "", sort: str = "file"
+) -> dict[str, Any] | None:
     """A page of a type's members, or of every entity. None if there is no such type."""
     if type_label is None:
         members: Ints = np.flatnonzero(~index.is_value)
@@ -111,6 +167,11 @@ def entities_page(index: Index, type_label: str | None, page: int = 1) -> dict[s
         members = index.members(index.types.index(type_label))
     else:
         return None
+    if search.strip() or sort != "file":
+        wanted, labels = fold(search.strip()), map(fold, index.keys_and_labels(members)[1])
+        kept = [pair for pair in zip(labels, members.tolist(), strict=True) if wanted in pair[0]]
+        kept = kept if sort == "file" else sorted(kept, reverse=sort == "-name")
+        members = np.array([node for _, node in kept], np.int32)
     shown = members[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist()
     entities = [describe(index, node) for node in shown]
     return {"type": type_label, "entities": entities} | _paging(page, len(members))
@@ -126,6 +187,7 @@ def overview(index: Index) -> dict[str, Any]:
     sizes = [(len(index.members(number)), label) for number, label in enumerate(index.types)]
     return {
         **{name: summary[name] for name in ("entities", "facts", "values", "sources", "problems")},
+        "joins": list(_joins(index)),
         "types": [
             {"label": label, "entities": size} for size, label in sorted(sizes, key=lambda s: -s[0])
         ],
@@ -143,18 +205,63 @@ def overview(index: Index) -> dict[str, Any]:
     }
 
 
+def _joins(index: Index) -> Iterator[dict[str, Any]]:
+    for details in (source["details"] for source in index.manifest["sources"]):
+        for join in details.get("joins", ()):
+            unmatched: list[str] = []
+            relation, kind = index.relation_ids.get(join["column"]), details["row_type"]
+            if join["matched"] < join["values"] and relation is not None and kind in index.types:
+                ends = index.follow(index.members(index.types.index(kind)), relation)
+                unmatched = index.keys_and_labels(ends[index.is_value[ends]][:_UNMATCHED_SHOWN])[1]
+            ends_of = {"table": details["table"], "target": join["table"]}
+            yield join | ends_of | {"unmatched": unmatched}
+
+
+def missing_for(correction: Correction, pipeline: Pipeline) -> str | None:
+    """A table or a column that the correction needs, if the KB no longer has it."""
+    tables = tables_of(pipeline)
+    if correction.tree is None or tables is None:
+        relations = (str(step["relation"]) for step in correction.path)
+        return next((key for key in relations if key not in pipeline.index.relation_ids), None)
+    for node in tree.every_node(query_from_json(correction.tree)):
+        if isinstance(node, tree.Query) and node.root not in tables.catalog.types:
+            return node.root
+        if isinstance(node, tree.Step) and not tables.catalog.has(node):
+            return node.relation
+    return None
+
+
 def example_questions(
     pipeline: Pipeline, threshold: float = DEFAULT_MIN_CONFIDENCE, limit: int = 6
 ) -> list[str]:
     """Each has been asked, and was answered by the reading from which it was written."""
-    examples: list[str] = []
+    examples = list(islice(_grouped_examples(pipeline, threshold), 1))
     for question, key, step in islice(_drafts(pipeline.index), _EXAMPLE_TRIES):
         result = decide(pipeline.analyse(question), pipeline.index, threshold)
         if result.answers and result.subject and (result.subject.id, result.path) == (key, [step]):
             examples.append(question)
-        if len(examples) == limit:
+        if len(examples) >= limit:
             break
     return examples
+
+
+def _grouped_examples(pipeline: Pipeline, threshold: float) -> Iterator[str]:
+    """Those whose answer has a chart."""
+    tables = tables_of(pipeline)
+    kinds = [kind for kind in tables.catalog.types.values() if kind.is_table] if tables else []
+    for kind in sorted(kinds, key=lambda kind: -kind.size)[:2]:
+        own = tables.catalog.owned[kind.name] if tables else []
+        amount = next((r for r in own if r.role == "measure"), None)
+        key = next((r for r in own if r.role == "category" and r.kind == "text"), None)
+        if amount and key:
+            question = (
+                f"What is the average {label_words(amount.label)} by {label_words(key.label)}?"
+            )
+            group, mean = tree.Path((key.step,)), tree.Aggregate("mean", tree.Path((amount.step,)))
+            result = decide(pipeline.analyse(question), pipeline.index, threshold)
+            meant = tree.Query(kind.name, (group, mean), group=(group,))
+            if result.answers and query_from_json(result.tree) == meant:
+                yield question
 
 
 def _drafts(index: Index) -> Iterator[tuple[str, str, PathStep]]:
@@ -171,6 +278,8 @@ def _drafts(index: Index) -> Iterator[tuple[str, str, PathStep]]:
         used.add(subject)
         name, label = relation_words(relation), index.label(subject)
         value = int(index.follow(np.array([subject]), number)[0])
+        if index.label(value) == label:  # the column that names the rows
+            continue
         if position % 3 == 2 and _can_be_asked_backwards(relation) and _is_quotable(index, value):
             question = f"Which {relation.subject_type} has the {name} {index.label(value)}?"
             yield question, index.key(value), PathStep(relation.key, True)

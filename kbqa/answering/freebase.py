@@ -89,7 +89,7 @@ class FreebasePipeline(Pipeline):
         linked = self.link(text)
         search, question = self.search(linked), linked.question
         readings, chains = list[Reading](), search.chains
-        for correction in self.corrections.by_pattern().values():
+        for correction in self.corrections.by_precedence():
             if not readings and (chain := taught_chain(correction, linked, lambda: search)):
                 asked = self._asked(chain, linked)
                 asked = (

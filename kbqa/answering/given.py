@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis, Reading
-from kbqa.engines.outcome import TableOutcome
-from kbqa.engines.tables import Tables
+from kbqa.engines.tables import Fetched, Tables
 from kbqa.errors import KBQAError
 from kbqa.query.bounds import check_query
 from kbqa.query.json_form import query_from_json
 from kbqa.query.tree import Query
-from kbqa.result import Cell, Result
+from kbqa.result import Result
 
 MAX_WHOLE_ROWS = 1_000_000  # a sheet of xlsx holds little more
 MAX_WHOLE_CELLS = 20_000_000
@@ -36,14 +35,13 @@ def including(analysis: Analysis, query: Query, pipeline: Pipeline) -> tuple[Ana
     return replace(analysis, readings=(*readings, checked_reading(query, pipeline))), len(readings)
 
 
-def all_rows(result: Result, pipeline: Pipeline) -> list[list[Cell]]:
+def whole_table(result: Result, pipeline: Pipeline) -> Fetched:
     limit = min(MAX_WHOLE_ROWS, MAX_WHOLE_CELLS // len(result.columns))
     if result.total_rows > limit:
         raise KBQAError(
             f"The table has {result.total_rows:,} rows, and the limit for its width is {limit:,}. "
             "Add a condition to narrow it."
         )
-    outcome = checked_reading(query_from_json(result.tree), pipeline).outcome
-    if not isinstance(outcome, TableOutcome):
-        raise KBQAError("This KB gives only the first rows of an answer.")
-    return outcome.all_rows(limit)
+    if (tables := tables_of(pipeline)) is None:
+        raise KBQAError("A Freebase index gives only the first rows of an answer.")
+    return tables.run(query_from_json(result.tree), limit)

@@ -54,6 +54,10 @@ class Pipeline(ABC):
             other.corrections.add(correction)
         return other
 
+    def fits_slots(self, correction: Correction, text: str) -> bool:
+        """For a question in the correction's wording. A path's one slot takes any name."""
+        return True
+
     def link(self, text: str) -> Linked:
         return self.linking.link(text, self._own_linker)
 

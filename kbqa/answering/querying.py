@@ -15,7 +15,7 @@ from kbqa.answering.reading import Analysis, Reading
 from kbqa.catalog.schema import Catalog
 from kbqa.chains.search import Chain, Search
 from kbqa.corrections.matching import taught_query
-from kbqa.corrections.storing import Corrections
+from kbqa.corrections.storing import Correction, Corrections
 from kbqa.corrections.version1 import path_query
 from kbqa.decision.assumptions import assumptions_of, data_notes
 from kbqa.decision.checker import (
@@ -215,7 +215,7 @@ class QueryPipeline(Pipeline):
         return Reading(query, words, outline_of(query, catalog), outcome, confidence, None, notes)
 
     def _taught(self, linked: Linked, proposed: Proposed) -> Reading | None:
-        for correction in reversed(self.corrections.by_pattern().values()):
+        for correction in self.corrections.by_precedence():
             if correction.tree is None:
                 query = path_query(correction, linked, proposed, self.setting, self.search)
             else:
@@ -223,6 +223,9 @@ class QueryPipeline(Pipeline):
             if query and (reading := self._plain(query, TAUGHT_CONFIDENCE)):
                 return reading
         return None
+
+    def fits_slots(self, correction: Correction, text: str) -> bool:
+        return taught_query(correction, self.link_for_parser(text), self.setting) is not None
 
     def _further(self, linked: Linked, proposed: Proposed) -> Iterator[Reading]:
         wide = self.propose(linked, _WIDE)[0]

@@ -1,7 +1,7 @@
 """Finding the reading that gives a known answer, and the correction that brings it back."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 
 import numpy as np
 
@@ -105,11 +105,25 @@ def teach(reading: Reading, question: Question, answer: str, pipeline: Pipeline)
     else:
         spans = filter(None, [question.span_at(*outline.subject.span)])
         correction = Correction(wording(question.words, spans), *details)
-    again = pipeline.taught_only(correction).analyse(question.text).readings
-    if not again or again[0].outcome.content != reading.outcome.content:
+    stored = pipeline.corrections.listed()
+    replaced = [old for old in stored if _replaces(correction, old, pipeline)]
+    kept = (old for old in stored if old not in replaced)
+    again = pipeline.taught_only(*kept, correction).analyse(question.text).readings
+    if not again or _gist(again[0]) != _gist(reading):
         raise KBQAError(
             "That reading cannot be taught for this wording: a name in it is unknown, or fits "
             "several things. Teach it with a question that names one thing in full."
         )
-    pipeline.corrections.add(correction)
+    pipeline.corrections.add(correction, replaced)
     return correction
+
+
+def _gist(reading: Reading) -> tuple[str, Hashable]:
+    return reading.words, reading.outcome.content
+
+
+def _replaces(new: Correction, old: Correction, pipeline: Pipeline) -> bool:
+    """One wording may have a correction for a department in its slot, and another for a city."""
+    if new.question.casefold().split() == old.question.casefold().split():
+        return True
+    return new.pattern == old.pattern and pipeline.fits_slots(new, old.question)

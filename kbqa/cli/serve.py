@@ -28,6 +28,14 @@ def serve(
     allow_teaching: Annotated[
         bool, typer.Option("--allow-teaching", help="Let visitors correct readings.")
     ] = False,
+    allow_uploads: Annotated[
+        bool | None,
+        typer.Option(
+            "--allow-uploads/--no-uploads",
+            help="Let visitors open their own files. Default: only on loopback with no --kb, "
+            "--allow-host or --url-prefix.",
+        ),
+    ] = None,
     allow_host: Annotated[
         list[str] | None, typer.Option(help="A host name to answer to, such as a proxy's.")
     ] = None,
@@ -46,7 +54,9 @@ def serve(
     with listen(host, port) as listener:
         is_public = not is_loopback(listener)
         hosts = (host, *allow_host) if allow_host else (ANY_HOST if is_public else host,)
-        settings = Settings(token_or_default(token), allow_teaching, hosts)
+        if allow_uploads is None:
+            allow_uploads = source.bundled and not (is_public or allow_host or url_prefix)
+        settings = Settings(token_or_default(token), allow_teaching, hosts, allow_uploads)
         if is_public and settings.token is None:
             say("Warning: anyone who reaches this port can use the KB. Set KBQA_TOKEN.", error=True)
         progress = TerminalProgress()
@@ -54,6 +64,8 @@ def serve(
         matcher = load_matcher(model)
         live = LiveKB(source, matcher, min_confidence, progress=progress, fallbacks=fallbacks)
         ready = f"Serving {source.name} at {address_of(listener, url_prefix)} (Ctrl-C stops it)"
-        run(app_for(live, settings), listener, url_prefix, lambda: say(ready, error=True))
+        app = app_for(live, settings)
+        run(app, listener, url_prefix, lambda: say(ready, error=True))
+        app.extensions["kbqa-uploads"].close()
         live.close()
     say("Stopped.", error=True)

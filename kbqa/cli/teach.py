@@ -1,11 +1,14 @@
 """`kbqa teach`."""
 
+from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from kbqa.api import corrections_of
+from kbqa.answering.browsing import missing_for
+from kbqa.api import corrections_of, pipeline_of
 from kbqa.cli.common import JsonOption, ModelOption, open_qa, print_json, say, with_kb
 from kbqa.corrections.storing import Correction
 from kbqa.errors import KBQAError
@@ -32,14 +35,24 @@ def teach(
     elif remove is not None:
         shown = {"Removed": stored.remove(remove)}
     else:
-        shown = {str(n): entry for n, entry in enumerate(stored.by_pattern().values(), 1)}
+        shown = {str(n): entry for n, entry in enumerate(stored.listed(), 1)}
         say(f"Corrections in {stored.path}: {len(shown)}", error=True)
+        if shown:
+            _name_the_lapsed(shown, source, model)
     if as_json:
         entries = [asdict(correction) for correction in shown.values()]
         print_json(entries if show_all else entries[0])
         return
     for lead, correction in shown.items():
         say(f'{lead}: "{correction.pattern}" follows {_path_words(correction)}')
+
+
+def _name_the_lapsed(shown: dict[str, Correction], source: KBSource, model: Path | None) -> None:
+    with suppress(KBQAError):  # corrections can be listed while their KB cannot be read
+        pipeline = pipeline_of(open_qa(source, model))
+        for number, correction in shown.items():
+            if missing := missing_for(correction, pipeline):
+                say(f'{number} no longer applies: the data has no "{missing}" now.', error=True)
 
 
 def _path_words(correction: Correction) -> str:

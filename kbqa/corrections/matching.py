@@ -1,5 +1,6 @@
 """Applying a correction: a question worded alike fills its query's slots with its own values."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +22,7 @@ from kbqa.query.tree import Compare, Constant, Node, Query
 from kbqa.query.variants import rebuilt
 
 _NEGLIGIBLE_WORDS = ("the", "a", "an", "please")
+_SIGNS = re.compile(r"!=|[<>=≤≥≠%+*]|(?<=\s)[-/](?=\s)")  # no words, and so in no pattern
 _LONGEST_VALUE = 12  # words
 _SPLITS_TRIED = 50
 
@@ -71,8 +73,15 @@ def fillings(pattern: str, words: Sequence[str], least: int = 1) -> Iterator[lis
     return iter(fit(0, 0))
 
 
+def has_signs_of(correction: Correction, text: str) -> bool:
+    """ "salary < 5" is not worded as "salary > 5" is."""
+    return _SIGNS.findall(text) == _SIGNS.findall(correction.question)
+
+
 def taught_query(correction: Correction, linked: Linked, setting: Setting) -> Query | None:
     """None unless each slot gets a value of its own column, which uses all the slot's words."""
+    if not has_signs_of(correction, linked.question.text):
+        return None
     for spans in fillings(correction.pattern, linked.question.words):
         query = query_from_json(correction.tree)
         slots = dict[tree.Span | None, Words]()

@@ -2,12 +2,13 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from kbqa.english.words import PLACEHOLDER
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
 from kbqa.query.json_form import query_from_json
@@ -34,50 +35,58 @@ class Corrections:
 
     def __init__(self, path: Path | None = None, kb: str = "") -> None:
         self.path, self._kb = path, kb
-        self._entries: dict[str, Correction] = {}
+        self._entries: list[Correction] = []
         self._state: tuple[int, int, int] | None = None
         self._lock = threading.RLock()
 
-    def by_pattern(self) -> dict[str, Correction]:
+    def listed(self) -> list[Correction]:
+        """Oldest first."""
         if self.path is None:
             return self._entries
         with self._lock:
             stat = self.path.stat() if self.path.is_file() else None
             state = stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino)
             if state != self._state:
-                self._entries = _read(self.path) if state else {}
+                self._entries = _read(self.path) if state else []
                 self._state = state
             return self._entries
 
-    def add(self, correction: Correction) -> None:
+    def by_precedence(self) -> list[Correction]:
+        """A wording that spells a name out comes before one with a slot there; then the newest."""
+        return sorted(reversed(self.listed()), key=lambda entry: entry.pattern.count(PLACEHOLDER))
+
+    def add(self, correction: Correction, replaced: Container[Correction] = ()) -> None:
         with self._editing() as entries:
-            entries[correction.pattern] = correction
+            entries[:] = [
+                *(e for e in entries if e != correction and e not in replaced),
+                correction,
+            ]
 
     def remove(self, number: int) -> Correction:
-        """Counted from 1, in the order of `by_pattern`."""
+        """Counted from 1, in the order of `listed`."""
         with self._editing() as entries:
             if not 1 <= number <= len(entries):
                 raise KBQAError(
                     f"There is no correction {number}: this KB has {len(entries)}. "
                     "`kbqa teach --list` numbers them."
                 )
-            return entries.pop(list(entries)[number - 1])
+            return entries.pop(number - 1)
 
     @contextmanager
-    def _editing(self) -> Iterator[dict[str, Correction]]:
+    def _editing(self) -> Iterator[list[Correction]]:
         from filelock import FileLock
 
         if self.path is not None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._lock, FileLock(f"{self.path}.lock") if self.path else nullcontext():
-            entries = dict(self.by_pattern())
+            entries = list(self.listed())
             yield entries
             if self.path is not None:
                 content = {
                     "format": "kbqa-corrections",
                     "version": CORRECTIONS_VERSION,
                     "kb": self._kb,
-                    "corrections": [asdict(entry) for entry in entries.values()],
+                    "corrections": [asdict(entry) for entry in entries],
                 }
                 with replacing(self.path) as draft:
                     text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
@@ -85,7 +94,7 @@ class Corrections:
             self._entries = entries
 
 
-def _read(path: Path) -> dict[str, Correction]:
+def _read(path: Path) -> list[Correction]:
     try:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
         if content["version"] > CORRECTIONS_VERSION:
@@ -97,9 +106,11 @@ def _read(path: Path) -> dict[str, Correction]:
         if not all(step.keys() == {"relation", "inverse"} for c in corrections for step in c.path):
             raise ValueError("a step needs a relation and inverse")
         for correction in corrections:
+            if not (isinstance(correction.pattern, str) and isinstance(correction.question, str)):
+                raise ValueError("a pattern and a question are text")
             if correction.tree is not None:
                 query_from_json(correction.tree)
-        return {correction.pattern: correction for correction in corrections}
+        return corrections
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise KBQAError(
             f"{path} is not a valid corrections file ({error}). Mend or remove it."

@@ -7,7 +7,7 @@ from dataclasses import replace
 from kbqa.catalog.schema import Catalog
 from kbqa.chains.queries import query_of
 from kbqa.chains.search import Chain, Search
-from kbqa.corrections.matching import fillings, wording
+from kbqa.corrections.matching import fillings, has_signs_of, wording
 from kbqa.corrections.storing import Correction
 from kbqa.decision.proposal import Proposed
 from kbqa.engines.lookup import Hop
@@ -53,7 +53,7 @@ def path_query(
     """Format 1 left the rest to the question: its other conditions, and which way it compares.
     The parser's best query supplies them."""
     spans = next(fillings(correction.pattern, linked.question.words, least=0), None)
-    if spans is None:
+    if spans is None or not has_signs_of(correction, linked.question.text):
         return None
     parsed = next((p.query for p in proposed.proposals if p.written), Query(""))
     if chain := taught_chain(correction, linked, lambda: search(linked)):

@@ -4,7 +4,7 @@ import datetime
 import re
 from typing import Literal, NamedTuple
 
-from kbqa.display.figures import cell_texts
+from kbqa.display.figures import cell_texts, is_label
 from kbqa.english.words import identifier_words
 from kbqa.result import Cell, Column, Result
 
@@ -13,7 +13,6 @@ MAX_LINES = 6
 _LEAST_MOMENTS = 3
 _PERIOD = re.compile(r"([0-9]{4})-(?:Q([1-4])|(0[1-9]|1[0-2]))")
 _TIME_WORDS = {"year", "month", "quarter", "week", "day", "hour"}
-_NO_AMOUNTS = {"year", "id", "code", "zip", "postcode", "phone"}
 _BLANK = "(blank)"
 
 
@@ -71,8 +70,7 @@ def _keys(result: Result) -> list[int]:
 
 
 def _is_amount(column: Column, result: Result) -> bool:
-    words = identifier_words(column.name).split()
-    is_figure = bool((result.tree or {}).get("group")) or _NO_AMOUNTS.isdisjoint(words[-1:])
+    is_figure = bool((result.tree or {}).get("group")) or not is_label(column)
     return column.kind == "number" and is_figure
 
 

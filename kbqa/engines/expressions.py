@@ -213,4 +213,4 @@ class Expressions(ABC):
             return f"{name}({value}){kept}"
         holders = ", ".join(self.joins.place(path).holder or "0" for path in paths)
         cells = f"list(DISTINCT {{'holders': [{holders}], 'cell': {value}}}){kept}"
-        return f"list_aggregate([found.cell FOR found IN {cells}], '{name}')"
+        return f"list_aggregate(list_transform({cells}, lambda _one: _one['cell']), '{name}')"

@@ -19,6 +19,18 @@ from kbqa.store.arrays import Ints, distinct
 from kbqa.store.index import Index
 
 
+def written_rows(fetched: Fetched) -> list[list[Cell]]:
+    """The rows, in which a code such as 007 keeps its zeros."""
+    rows = rows_of(fetched)
+    for place, outputs in enumerate(fetched.statement.outputs):
+        if outputs.text is not None and fetched.columns[place].kind == "number":
+            for row, record in zip(rows, fetched.records, strict=True):
+                text = record[outputs.text]
+                if text and text[0] == "0" and text[1:].isdecimal():
+                    row[place] = text
+    return rows
+
+
 class TableOutcome:
     """Raises QueryError if the query cannot be run."""
 
@@ -118,9 +130,6 @@ class TableOutcome:
             self._over("SELECT count(*) FROM found")[0][0] if fetched.is_cut else len(self.asked)
         )
         return Table(columns, rows_of(fetched), total, fetched.statement.shown)
-
-    def all_rows(self, limit: int) -> list[list[Cell]]:
-        return rows_of(self._tables.run(self._query, limit))
 
     def sorted_by(self, place: int, descending: bool) -> Fetched:
         """The first rows of the whole result, in the order of one of its columns."""

@@ -88,10 +88,13 @@ class Tables:
             self._local.cursor = self._connection.cursor()
         try:
             yield self._local.cursor
-        except (duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError) as error:
-            raise QueryError(f"The query cannot be run: {str(error).splitlines()[0]}") from error
         except duckdb.OutOfMemoryException as error:
             raise QueryError("The query needs more memory than it may use.") from error
+        except duckdb.Error as error:
+            refusals = duckdb.ProgrammingError, duckdb.DataError, duckdb.NotSupportedError
+            if not (isinstance(error, refusals) or type(error) is duckdb.Error):
+                raise
+            raise QueryError(f"The query cannot be run: {str(error).splitlines()[0]}") from error
 
     @cached_property
     def _connection(self) -> Any:

@@ -39,7 +39,7 @@ def _faults(node: Node, catalog: Catalog) -> Iterator[str]:
             catalog.relation(node)
         case tree.Period(start, end) if not _MOMENTS[0] <= start <= end <= _MOMENTS[1]:
             yield "a period must run forwards, within the years 1 to 9999"
-        case Aggregate() if any(map(tree.has_aggregate, node.children())):
+        case Aggregate() if any(map(tree.has_aggregate, node.children)):
             yield "one aggregate stands inside another"
         case Query():
             catalog.type(node.root)
@@ -48,6 +48,6 @@ def _faults(node: Node, catalog: Catalog) -> Iterator[str]:
             if any(n is not None and not 1 <= n <= MAX_RANK for n in (node.limit, node.nth)):
                 yield f"a limit or a place must be from 1 to {MAX_RANK:,}"
     # Its SQL is written out several times, so nesting would multiply the work.
-    verdicts = [child for child in node.children() if isinstance(child, Verdict)]
+    verdicts = [child for child in node.children if isinstance(child, Verdict)]
     if verdicts and not isinstance(node, Query | tree.Sort):
         yield "a yes or no can only be shown, and not calculated with"

@@ -76,6 +76,10 @@ class _Editor:
 
     def order(self) -> Iterator[Part]:
         query = self._query
+        if query.group and not query.order:
+            figures = filter(tree.has_aggregate, query.select)
+            sorts = [Sort(figure, down) for figure in figures for down in (True, False)]
+            yield Part("order", "", {self._sorting(s): replace(query, order=(s,)) for s in sorts})
         for place, sort in enumerate(query.order):
             before, after = query.order[:place], query.order[place + 1 :]
             others = [replace(sort, descending=not sort.descending)]

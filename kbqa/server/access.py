@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 
 from flask import Response, abort, current_app, request
 
+from kbqa.server.cookies import current_visit
 from kbqa.server.settings import ANY_HOST, LOOPBACK_HOSTS, Settings
 
-COOKIE = "kbqa_access"
-_OPEN_ENDPOINTS = ("static", "api.health", "pages.sign_in")
+_OPEN_ENDPOINTS = ("static", "api.health", "signing.sign_in")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -48,38 +48,18 @@ def check_token() -> bool:
 
 
 def _is_admitted() -> bool:
-    if settings().token is None:
+    token = settings().token
+    if token is None:
         return True
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return is_token(given)
-    return _same(request.cookies.get(COOKIE, ""), _cookie_value())
+    return current_visit(token) is not None
 
 
 def is_token(given: str) -> bool:
     token = settings().token
     return token is not None and _same(given.strip(), token)
-
-
-def remember_browser(response: Response) -> None:
-    # Behind a proxy that ends TLS, only the browser knows that the page was secure.
-    secure = request.is_secure or (request.origin or "").startswith("https://")
-    response.set_cookie(
-        COOKIE, _cookie_value(), path=_cookie_path(), secure=secure, httponly=True, samesite="Lax"
-    )
-
-
-def forget_browser(response: Response) -> None:
-    response.delete_cookie(COOKIE, path=_cookie_path())
-
-
-def _cookie_path() -> str:
-    return request.script_root or "/"
-
-
-def _cookie_value() -> str:
-    """Derived from the token, so that every worker accepts it and a new token ends it."""
-    return hmac.digest((settings().token or "").encode(), b"kbqa browser", "sha256").hex()
 
 
 def _same(given: str, expected: str) -> bool:
@@ -104,5 +84,7 @@ def check_may_write() -> None:
 
 def add_security_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
-    response.headers.setdefault("Cache-Control", "private, no-cache")
+    # A stored page would come back with the Back button, after signing out.
+    caching = "private, no-cache" if settings().token is None else "no-store"
+    response.headers.setdefault("Cache-Control", caching)
     return response

@@ -1,51 +1,88 @@
 """What both a page and its JSON twin do with the KB that is being served."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
 from typing import Any
 
 from flask import abort
 
 from kbqa.answering import browsing
 from kbqa.answering.fallbacks import Generator
+from kbqa.answering.given import tables_of
 from kbqa.corrections.storing import Correction
+from kbqa.engines.deadline import time_limit
 from kbqa.result import Result
-from kbqa.server.live import data_state, live_kb, served
+from kbqa.server.live import data_state, live_kb, reload_error, served
+from kbqa.server.settings import MAX_QUERY_SECONDS
 
 # Threads that answer at once spend their time handing the interpreter lock to and fro.
 _answering = threading.Lock()
 _generating = threading.Lock()  # apart, since a whole page of tails takes seconds
 
 
+@contextmanager
+def answering() -> Iterator[None]:
+    """One request at a time, and none of them for long."""
+    tables = tables_of(served().pipeline)
+    with _answering, time_limit(tables, MAX_QUERY_SECONDS) if tables else nullcontext():
+        yield
+
+
 def ask(question: str, reading: int | None = None, min_confidence: float | None = None) -> Result:
-    with _answering:
+    with answering():
         return served().qa.ask(question, min_confidence, reading=reading)
 
 
+def run(tree: dict[str, Any], all_rows: bool = False) -> Result:
+    qa = served().qa
+    with answering():
+        return qa.with_all_rows(qa.run(tree)) if all_rows else qa.run(tree)
+
+
 def explain(question: str, reading: int | None = None) -> dict[str, Any]:
-    with _answering:
+    with answering():
         return served().qa.explain(question, reading=reading)
 
 
 def teach(
-    question: str, reading: int | None = None, answer: str | None = None, query: str | None = None
+    question: str,
+    reading: int | None = None,
+    answer: str | None = None,
+    query: str | None = None,
+    tree: dict[str, Any] | None = None,
 ) -> Correction:
     """New data or another correction renumbers the readings; `query` guards against that."""
     qa = served().qa
-    with _answering:
+    with answering():
         now = None if query is None or reading is None else qa.ask(question, reading=reading).query
-        # A browser changes the line ends in a form's fields.
-        if now is not None and now.split() != (query or "").split():
+        if now is not None and not _is_same(now, query or ""):
             abort(409, "The readings have changed since they were shown. Ask again, then choose.")
-        return qa.teach(question, answer, reading=reading)
+        return qa.teach(question, answer, reading=reading, tree=tree)
 
 
-def forget(pattern: str) -> None:
+def _is_same(text: str, sent: str) -> bool:
+    """A browser changes the line ends in a form's fields."""
+    return text.split() == sent.split()
+
+
+def corrections() -> list[dict[str, Any]]:
+    return [
+        asdict(correction) | {"missing": browsing.missing_for(correction, served().pipeline)}
+        for correction in served().qa.corrections()
+    ]
+
+
+def forget(pattern: str, question: str | None) -> None:
+    """One that is forgotten already, as by the first of two clicks, is no error."""
     qa = served().qa
     with _answering:
-        patterns = [correction.pattern for correction in qa.corrections()]
-        if pattern not in patterns:
-            abort(404, "There is no correction for that wording. It may be forgotten already.")
-        qa.forget(patterns.index(pattern) + 1)
+        for number, correction in enumerate(qa.corrections(), 1):
+            is_meant = question is None or _is_same(correction.question, question)
+            if correction.pattern == pattern and is_meant:
+                qa.forget(number)
+                return
 
 
 def commonsense(head: str) -> dict[str, Any]:
@@ -64,8 +101,10 @@ def entity(key: str, page: int) -> dict[str, Any]:
     return _existing_page(found, "The KB has no entity with that id.")
 
 
-def entities(page: int, type_label: str | None = None) -> dict[str, Any]:
-    found = browsing.entities_page(served().index, type_label, page)
+def entities(
+    page: int, type_label: str | None = None, search: str = "", sort: str = "file"
+) -> dict[str, Any]:
+    found = browsing.entities_page(served().index, type_label, page, search, sort)
     return _existing_page(found, "The KB has no such type. The overview lists its types.")
 
 
@@ -82,7 +121,7 @@ def overview() -> dict[str, Any]:
     return {
         "name": snapshot.qa.name,
         **data_state(),
-        "reload_error": live_kb().problem,
+        "reload_error": reload_error(),
         **browsing.overview(snapshot.index),
         "examples": snapshot.examples,
     }

@@ -63,6 +63,14 @@ def ask_batch(questions: list[str], min_confidence: float | None = None) -> Resp
     return jsonify(results=[actions.ask(q, None, min_confidence).to_dict() for q in questions])
 
 
+@routes.post("/api/run")
+@routes.arguments(requests.Run)
+@_replies(replies.Result, 413, 415)
+def run_query(arguments: dict[str, Any]) -> Response:
+    """Run a query that is given as its JSON, such as a result's `tree` that was edited."""
+    return jsonify(actions.run(**arguments).to_dict())
+
+
 @routes.get("/api/explain")
 @routes.arguments(requests.ReadingQuery, location="query")
 @_replies(replies.Explanation)
@@ -114,7 +122,7 @@ def overview() -> Response:
 @_replies(replies.Corrections)
 def corrections() -> Response:
     """List what this KB has been taught."""
-    return jsonify(corrections=[asdict(entry) for entry in served().qa.corrections()])
+    return jsonify(corrections=actions.corrections())
 
 
 @routes.post("/api/corrections")

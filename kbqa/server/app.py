@@ -11,11 +11,12 @@ from werkzeug.exceptions import HTTPException
 
 from kbqa.api import load_fallbacks, load_matcher
 from kbqa.errors import KBQAError
-from kbqa.server import access, errors, pages
+from kbqa.server import access, downloads, errors, pages, signing_in, upload_pages
 from kbqa.server.api import add_api
 from kbqa.server.live import LiveKB
 from kbqa.server.presenting import add_template_helpers
 from kbqa.server.settings import MAX_BODY_BYTES, Settings
+from kbqa.server.uploads import Uploads, drop_stale_cookie, serve_own_upload
 from kbqa.sources import ReadOptions
 from kbqa.store.source import KBSource, PathLike
 
@@ -36,10 +37,11 @@ def create_app(
     allow_teaching: bool = False,
     allowed_hosts: Iterable[str] = (),
     poll_seconds: float = 1.0,
+    allow_uploads: bool = False,
 ) -> Flask:
     """A WSGI app. `token` defaults to KBQA_TOKEN; with `poll_seconds=0`, files are not watched."""
     hosts = (allowed_hosts,) if isinstance(allowed_hosts, str) else tuple(allowed_hosts)
-    settings = Settings(token_or_default(token), allow_teaching, hosts)
+    settings = Settings(token_or_default(token), allow_teaching, hosts, allow_uploads)
     source, fallbacks = KBSource.of(kb, options), load_fallbacks(links, commonsense)
     live = LiveKB(source, load_matcher(model), min_confidence, poll_seconds, fallbacks=fallbacks)
     return app_for(live, settings)
@@ -55,16 +57,20 @@ def app_for(live: LiveKB, settings: Settings) -> Flask:
     app.json = _JSONInOrder(app)
     app.config.update(KBQA=settings, MAX_CONTENT_LENGTH=MAX_BODY_BYTES)
     app.extensions["kbqa"] = live
+    app.extensions["kbqa-uploads"] = Uploads()
 
     @app.before_request
     def admit() -> None:
         access.check_host()
         g.admitted = access.check_token()
+        serve_own_upload()
         live.watch()
 
     app.after_request(access.add_security_headers)
+    app.after_request(drop_stale_cookie)
     add_template_helpers(app)
-    app.register_blueprint(pages.routes)
+    for module in (pages, downloads, signing_in, upload_pages):
+        app.register_blueprint(module.routes)
     add_api(app)
     app.register_error_handler(HTTPException, errors.show_error)  # in place of flask-smorest's
     app.register_error_handler(KBQAError, errors.refuse)

@@ -7,12 +7,18 @@ from flask import Response, jsonify, make_response, render_template, request
 from werkzeug.exceptions import BadRequest, HTTPException
 
 from kbqa.errors import KBQAError
-from kbqa.server.settings import MAX_BODY_BYTES
+from kbqa.server.addresses import DAMAGED
+from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
 
 _JSON_PATHS = ("/api/", "/healthz", "/openapi.json")
 _MESSAGES = {
     413: f"The body is over the limit of {MAX_BODY_BYTES:,} bytes. Send less at a time.",
     500: "The server failed on this request. Its log has the details.",
+}
+_TITLES = {403: "That is not allowed here", 404: "That is not here", 500: "Something went wrong"}
+_PAGE_MESSAGES = {
+    405: "This address only works from a button on one of the pages.",
+    413: f"That is too much to send. Files may have {MAX_UPLOAD_BYTES // 10**6} MB in all.",
 }
 
 
@@ -28,15 +34,35 @@ def show_error(error: HTTPException) -> Response:
     if request.path.startswith(_JSON_PATHS):
         response = jsonify(code=code, status=error.name, message=message)
     elif code == 401:
-        back = request.full_path if request.method == "GET" else "/"
+        back = request.full_path if request.method == "GET" and request.url_rule else "/"
         response = make_response(render_template("sign_in.html", back=back))
     else:
-        response = make_response(render_template("error.html", error=error, message=message))
+        response = make_response(_error_page(error, DAMAGED if invalid else message))
     response.status_code = code
     response.headers.extend(pair for pair in error.get_headers() if pair[0] != "Content-Type")
     if code == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def _error_page(error: HTTPException, message: str) -> str:
+    """In a person's words, and with the question still in its box."""
+    code = error.code or 500
+    if code == 404 and request.url_rule is None:
+        message = "There is no page at this address."
+    elif "`alternatives`" in message or "`tree`" in message:  # those are the API's words
+        message = "That reading is no longer on offer. Ask the question again."
+    sent = (
+        request.form.get("question", "")
+        if request.endpoint == "pages.teach" and code != 413
+        else ""
+    )
+    return render_template(
+        "error.html",
+        title=_TITLES.get(code, "That did not work"),
+        message=_PAGE_MESSAGES.get(code, message),
+        question=request.args.get("q") or sent,
+    )
 
 
 def _complaints(found: Any, place: str) -> Iterator[str]:

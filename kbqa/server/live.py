@@ -10,6 +10,7 @@ from flask import current_app, g
 
 from kbqa.answering.browsing import example_questions
 from kbqa.answering.fallbacks import Fallbacks
+from kbqa.answering.pipeline import Pipeline
 from kbqa.api import KBQA, open_source, pipeline_of
 from kbqa.errors import KBQAError
 from kbqa.mhmn.matcher import Matcher
@@ -28,8 +29,12 @@ class Snapshot:
     examples: list[str]
 
     @property
+    def pipeline(self) -> Pipeline:
+        return pipeline_of(self.qa)
+
+    @property
     def index(self) -> Index:
-        return pipeline_of(self.qa).index
+        return self.pipeline.index
 
 
 class LiveKB:
@@ -44,7 +49,7 @@ class LiveKB:
         progress: Progress | None = None,
         fallbacks: Fallbacks | None = None,
     ) -> None:
-        self.source, self._matcher, self._min_confidence = source, matcher, min_confidence
+        self.source, self.matcher, self.min_confidence = source, matcher, min_confidence
         self._poll_seconds, self._progress = poll_seconds, progress
         self.fallbacks = fallbacks or Fallbacks()
         if self.fallbacks.commonsense is not None:  # no visitor should wait for a download
@@ -104,7 +109,7 @@ class LiveKB:
 
     def _load(self, fingerprint: str) -> Snapshot:
         qa = open_source(
-            self.source, self._matcher, self._min_confidence, None, self._progress, self.fallbacks
+            self.source, self.matcher, self.min_confidence, None, self._progress, self.fallbacks
         )
         if self.source.is_index:
             date = datetime.fromisoformat(qa.info()["built"])
@@ -125,5 +130,14 @@ def served() -> Snapshot:
     return g.setdefault("snapshot", live_kb().snapshot)
 
 
+def is_upload() -> bool:
+    """Whether this request is answered from a file that its browser opened."""
+    return bool(g.get("upload") and g.upload.snapshot)
+
+
+def reload_error() -> str | None:
+    return None if is_upload() else live_kb().problem
+
+
 def data_state() -> dict[str, Any]:
-    return {"data_date": served().date.isoformat(), "stale": live_kb().problem is not None}
+    return {"data_date": served().date.isoformat(), "stale": reload_error() is not None}

@@ -1,64 +1,80 @@
-"""The HTML routes. All of them work without JavaScript."""
+"""The HTML routes for asking, browsing and teaching. All of them work without JavaScript."""
 
-from typing import Any
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from werkzeug.wrappers import Response
 
-from flask import (
-    Blueprint,
-    Response,
-    abort,
-    make_response,
-    redirect,
-    render_template,
-    request,
-    url_for,
-)
-from marshmallow import EXCLUDE, Schema
-from werkzeug.wrappers import Response as AnyResponse
-
-from kbqa.answering.explaining import reading_number
-from kbqa.display.spreadsheets import answers_csv
+from kbqa.answering import browsing
+from kbqa.answering.bookmarks import Bookmark
 from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
-from kbqa.server import access, actions, requests
+from kbqa.query.json_form import to_json
+from kbqa.server import access, actions, addresses, requests, showing
 from kbqa.server.live import served
+from kbqa.server.requests import page_arguments
 
 routes = Blueprint("pages", __name__)
-_parser = requests.Parser()
-
-
-def _arguments(shape: type[Schema], location: str = "query") -> dict[str, Any]:
-    return _parser.parse(shape(), location=location, unknown=EXCLUDE)
 
 
 @routes.get("/")
-def home() -> str | tuple[str, int]:
+def home() -> str | tuple[str, int] | Response:
     question = request.args.get("q", "")
     if not question.strip():
         return render_template("home.html")
     try:
         check_question(question)
-        arguments = _arguments(requests.ReadingQuery)
-        result, explanation = actions.ask(**arguments), actions.explain(**arguments)
     except KBQAError as error:
         return render_template("home.html", question=question, complaint=str(error)), 400
+    asked = page_arguments(requests.AnswerPage)
+    with actions.answering():
+        query = addresses.unpacked(asked["tree"]) if "tree" in asked else None
+        shown = showing.shown_answer(question, asked.get("reading"), query)
+        if "about" in asked and (narrowed := showing.narrowed_to(shown, asked["about"])):
+            return redirect(addresses.reading_address(question, narrowed), 303)
+        display = showing.display_of(shown, asked.get("sort"), asked["desc"])
+    own = shown.reading and shown.reading.query
     return render_template(
         "answer.html",
         question=question,
-        result=result,
-        explanation=explanation,
-        chosen=arguments.get("reading"),
-        number=reading_number(result),
-        just_taught="taught" in request.args and access.settings().allow_teaching,
+        shown=shown,
+        result=shown.result,
+        explanation=shown.explanation,
+        tree=own and addresses.packed(own),
+        reading_parts=showing.editable_parts(own) if own else [],
+        namesakes=showing.namesakes_in(shown),
+        just_taught="taught" in request.args and showing.is_taught(shown),
+        **display,
     )
 
 
-@routes.get("/answers.csv")
-def download() -> Response:
-    result = actions.ask(**_arguments(requests.ReadingQuery))
-    if result.status != "answered":
-        abort(404, f"There are no answers to download. {result.message}")
-    headers = {"Content-Disposition": 'attachment; filename="answers.csv"'}
-    return Response(answers_csv(result), mimetype="text/csv", headers=headers)
+@routes.get("/edit")
+def edit() -> Response:
+    """Leads to the reading with one part swapped for `to`, or else dropped."""
+    asked = page_arguments(requests.EditPage)
+    with actions.answering():
+        parts = showing.editable_parts(addresses.unpacked(asked["tree"]))
+    part = parts[asked["part"]] if asked["part"] < len(parts) else abort(400, addresses.DAMAGED)
+    edited = part.swaps.get(asked["to"]) if "to" in asked else part.without
+    if edited is None:
+        abort(404, "That change no longer fits the data. Ask the question again.")
+    return redirect(addresses.reading_address(asked["question"], edited), 303)
+
+
+@routes.get("/rows")
+def rows() -> str:
+    asked = page_arguments(requests.RowsPage)
+    with actions.answering():
+        shown, left_out = showing.shown_rows(asked["question"], addresses.unpacked(asked["tree"]))
+        table = showing.table_of(shown, asked.get("sort"), asked["desc"])
+    query = shown.reading.query if shown.reading else abort(400, addresses.DAMAGED)
+    return render_template(
+        "rows.html",
+        question=asked["question"],
+        result=shown.result,
+        table=table,
+        tree=addresses.packed(query),
+        conditions=[part.words for part in showing.editable_parts(query) if part.role == "where"],
+        left_out=left_out,
+    )
 
 
 @routes.get("/commonsense")
@@ -74,56 +90,46 @@ def commonsense() -> str | tuple[str, int]:
 
 @routes.get("/overview")
 def overview() -> str:
-    corrections = served().qa.corrections()
-    return render_template("overview.html", overview=actions.overview(), corrections=corrections)
+    return render_template(
+        "overview.html", overview=actions.overview(), corrections=actions.corrections()
+    )
 
 
 @routes.get("/entity")
-def entity() -> str:
-    return render_template("entity.html", entity=actions.entity(**_arguments(requests.EntityQuery)))
+def entity() -> str | tuple[str, int]:
+    asked = page_arguments(requests.EntityPage)
+    key, index, known = asked["key"], served().index, addresses.bookmarks()
+    if "name" in asked and known:
+        mark = Bookmark(asked["table"], asked["name"], asked["row_key"], key)
+        nodes = known.find(mark)
+        if len(nodes) != 1:
+            namesakes = known.called(mark.type, mark.name)[: showing.MOST_NAMESAKES]
+            message = addresses.gone(mark, len(nodes))
+            rows = browsing.told_apart(index, namesakes)
+            return render_template("gone.html", message=message, namesakes=rows), 404
+        key = index.key(nodes[0])
+    return render_template("entity.html", entity=actions.entity(key, asked["page"]))
 
 
 @routes.get("/entities")
 def entities() -> str:
-    listing = actions.entities(**_arguments(requests.EntitiesQuery))
-    return render_template("entities.html", listing=listing)
+    asked = page_arguments(requests.EntitiesQuery)
+    return render_template("entities.html", listing=actions.entities(**asked), asked=asked)
 
 
 @routes.post("/teach")
-def teach() -> AnyResponse:
+def teach() -> Response:
+    """A reading that is named by its query is the same one on a second click."""
     access.check_may_write()
-    correction = actions.teach(**_arguments(requests.Teach, "form"))
+    lesson = page_arguments(requests.TeachForm, "form")
+    if "tree" in lesson:
+        lesson["tree"] = to_json(addresses.unpacked(lesson["tree"]))
+    correction = actions.teach(**lesson)
     return redirect(url_for(".home", q=correction.question, taught=1), 303)
 
 
 @routes.post("/forget")
-def forget() -> AnyResponse:
+def forget() -> Response:
     access.check_may_write()
-    actions.forget(request.form.get("pattern", ""))
-    return redirect(url_for(".overview"), 303)
-
-
-@routes.post("/sign-in")
-def sign_in() -> AnyResponse:
-    access.check_same_origin()
-    back = request.form.get("back", "/")
-    if not access.is_token(request.form.get("token", "")):
-        page = render_template("sign_in.html", back=back, refused=True)
-        return make_response(page, 401, {"WWW-Authenticate": "Bearer"})
-    response = make_response(redirect(request.script_root + _own_path(back), 303))
-    access.remember_browser(response)
-    return response
-
-
-@routes.post("/sign-out")
-def sign_out() -> AnyResponse:
-    access.check_same_origin()
-    response = make_response(redirect(url_for(".home"), 303))
-    access.forget_browser(response)
-    return response
-
-
-def _own_path(path: str) -> str:
-    """Browsers read a second slash or a backslash as the start of another host's name."""
-    is_own = path.startswith("/") and path[1:2] not in ("/", "\\") and path.isprintable()
-    return path.removesuffix("?") if is_own else "/"
+    actions.forget(request.form.get("pattern", ""), request.form.get("question"))
+    return redirect(url_for(".overview", _anchor="corrections"), 303)

@@ -4,11 +4,13 @@ from typing import Any
 
 from flask import Flask, g
 
-from kbqa.answering.browsing import describe, is_noun
+from kbqa.answering.browsing import describe
 from kbqa.linking.question import MAX_CHARACTERS
-from kbqa.result import Result
+from kbqa.result import MAX_FACTS, Result
 from kbqa.server.access import settings
-from kbqa.server.live import live_kb, served
+from kbqa.server.addresses import entity_address
+from kbqa.server.live import is_upload, live_kb, reload_error, served
+from kbqa.server.settings import MAX_UPLOAD_BYTES
 
 _HEAT_LEVELS = 8  # as many as the style sheet has; the content security policy bars inline styles
 
@@ -16,9 +18,8 @@ _HEAT_LEVELS = 8  # as many as the style sheet has; the content security policy 
 def add_template_helpers(app: Flask) -> None:
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.context_processor(_page_context)
-    for helper in (marked_question, with_name, heat_rows, is_entity, hint_of):
+    for helper in (marked_question, with_name, heat_rows, is_entity, hint_of, entity_address):
         app.add_template_global(helper)
-    app.add_template_test(is_noun, "noun")
     app.add_template_filter(in_words)
     app.add_template_filter(percent)
     app.add_template_filter("{:,}".format, "thousands")
@@ -30,8 +31,13 @@ def _page_context() -> dict[str, Any]:
         return {"kb": None}
     return {
         "kb": served(),
-        "reload_error": live_kb().problem,
-        "is_bundled": live_kb().source.bundled,
+        "reload_error": reload_error(),
+        "is_bundled": live_kb().source.bundled and not is_upload(),
+        "upload": g.get("upload"),
+        "is_upload_gone": g.get("is_upload_gone"),
+        "may_upload": settings().allow_uploads,
+        "max_upload_bytes": MAX_UPLOAD_BYTES,
+        "max_facts": MAX_FACTS,
         "has_commonsense": live_kb().fallbacks.commonsense is not None,
         "may_teach": settings().allow_teaching,
         "has_token": settings().token is not None,
@@ -53,7 +59,7 @@ def marked_question(result: Result) -> list[tuple[str, str]]:
 
 
 def with_name(result: Result, name: str) -> str:
-    """The question, with `name` in place of the unknown one that the decline's message quotes."""
+    """The question, with `name` in place of the unknown words that the decline's message quotes."""
     unknown = result.message.partition('"')[2].rpartition('"')[0]
     return result.question.replace(unknown, name, 1) if unknown else name
 

@@ -175,6 +175,7 @@ class Commonsense(Reply):
 
 class Completion(Described):
     text = _text("What was sent, with this name written out.")
+    has_namesakes = _flag()
 
 
 class Completions(Reply):
@@ -226,6 +227,16 @@ class SourceFile(Reply):
     notices = _list(_text())
 
 
+class Join(Reply):
+    table = _text()
+    column = _text()
+    target = _text("The table that the column points to.")
+    by = _text("The target's column.")
+    matched = _whole("Of the column's different values.")
+    values = _whole()
+    unmatched = _list(_text(), "The first few values that name no row, or several.")
+
+
 class DataState(Reply):
     data_date = _field(fields.DateTime, "When the data being served was last changed.")
     stale = _flag("The files have changed since, and cannot be read.")
@@ -243,6 +254,7 @@ class Overview(DataState):
     values = _whole()
     types = _list(EntityType)
     relations = _list(Relation)
+    joins = _list(Join)
     sources = _list(SourceFile)
     problems = _list(_text())
     examples = _list(_text(), "Questions that this KB answers.")
@@ -258,5 +270,9 @@ class Correction(Reply):
     tree = _field(fields.Dict, "The query's JSON.", allow_none=True)
 
 
+class ListedCorrection(Correction):
+    missing = _text("A column or table that it needs, and the KB now lacks.", allow_none=True)
+
+
 class Corrections(Reply):
-    corrections = _list(Correction)
+    corrections = _list(ListedCorrection)

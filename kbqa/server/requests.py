@@ -3,10 +3,11 @@
 from typing import Any
 
 from flask import Request, abort
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
 from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import BadRequest
 
+from kbqa.answering.browsing import ORDERS
 from kbqa.errors import KBQAError
 from kbqa.linking.question import MAX_CHARACTERS, MAX_WORDS, check_question
 from kbqa.server.settings import MAX_BATCH, MAX_COMPLETIONS, MAX_PAGE
@@ -23,6 +24,10 @@ class Parser(FlaskParser):
             return req.get_json()
         except (BadRequest, RecursionError):
             abort(400, 'The body is not valid JSON. Send such as {"question": "..."}.')
+
+
+def page_arguments(shape: type[Schema], location: str = "query") -> dict[str, Any]:
+    return Parser().parse(shape(), location=location, unknown=EXCLUDE)
 
 
 def _askable(text: str) -> None:
@@ -52,6 +57,11 @@ def _min_confidence() -> fields.Float:
     return fields.Float(validate=validate.Range(0, 1), metadata=about)
 
 
+def _tree(**options: Any) -> fields.Dict:
+    about = {"description": "A query's JSON: a result's `tree`, which may be edited."}
+    return fields.Dict(metadata=about, **options)
+
+
 class ReadingQuery(Schema):
     question = _question(required=True, data_key="q")
     reading = _reading()
@@ -65,6 +75,11 @@ class Ask(Schema):
     question = _question(required=True)
     reading = _reading(strict=True)
     min_confidence = _min_confidence()
+
+
+class Run(Schema):
+    tree = _tree(required=True)
+    all_rows = fields.Boolean(metadata={"description": "Give the whole table, and not its start."})
 
 
 class Batch(Schema):
@@ -105,12 +120,48 @@ class EntityQuery(PageQuery):
 
 class EntitiesQuery(PageQuery):
     type_label = fields.String(data_key="type", metadata={"description": "Default: every type."})
+    search = fields.String(
+        validate=validate.Length(max=MAX_CHARACTERS),
+        metadata={"description": "Keep those whose label holds this, in any case."},
+    )
+    sort = fields.String(validate=validate.OneOf(ORDERS))
 
 
 class Teach(Schema):
     question = _question(required=True)
     reading = _reading()
+    tree: fields.Field = _tree()
     answer = fields.String(metadata={"description": "The right answer, in place of `reading`."})
     query = fields.String(
         metadata={"description": "That reading's `query`. If it is now another, the reply is 409."}
     )
+
+
+# In a page's address or form, `tree` is a query as `addresses.packed` writes it.
+
+
+class TeachForm(Teach):
+    tree = fields.String()
+
+
+class AnswerPage(ReadingQuery):
+    tree = fields.String()
+    about = fields.String()  # the id of the namesake that was chosen in completion
+    sort = fields.Integer(validate=validate.Range(min=0))
+    desc = fields.Boolean(load_default=False)
+
+
+class RowsPage(AnswerPage):
+    tree = fields.String(required=True)
+
+
+class EditPage(RowsPage):
+    part = fields.Integer(required=True, validate=validate.Range(min=0))
+    to = fields.String()
+
+
+class EntityPage(PageQuery):
+    key = fields.String(data_key="id", load_default="")
+    table = fields.String(data_key="type", load_default="")
+    name = fields.String()
+    row_key = fields.String(data_key="key", load_default="")

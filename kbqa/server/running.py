@@ -5,6 +5,7 @@ import ipaddress
 import logging
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +14,7 @@ from flask import Flask
 from waitress import create_server, wasyncore
 
 from kbqa.errors import KBQAError
-from kbqa.server.settings import MAX_BODY_BYTES
+from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
 
 _THREADS = 4
 _CONNECTIONS = 500  # Windows cannot watch more than 512 sockets
@@ -51,6 +52,8 @@ def run(app: Flask, listener: socket.socket, prefix: str, on_ready: Callable[[],
     """Serve until SIGTERM or Ctrl-C, then finish the requests that have arrived."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a queue is normal under load
     channels: dict[int, Any] = {}
+    largest = 2 * MAX_UPLOAD_BYTES if app.config["KBQA"].allow_uploads else 10 * MAX_BODY_BYTES
+    earlier = set(threading.enumerate())
     server = create_server(
         app,
         channels,
@@ -60,8 +63,9 @@ def run(app: Flask, listener: socket.socket, prefix: str, on_ready: Callable[[],
         url_prefix=prefix,
         ident="kbqa",
         # Waitress refuses in plain text, so the app's own limit should be the one that is met.
-        max_request_body_size=10 * MAX_BODY_BYTES,
+        max_request_body_size=largest,
     )
+    workers = set(threading.enumerate()) - earlier
     stops: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: stops.append(received))
@@ -82,6 +86,9 @@ def run(app: Flask, listener: socket.socket, prefix: str, on_ready: Callable[[],
         tick()
     server.task_dispatcher.shutdown()
     wasyncore.close_all(channels)
+    # A thread closes its DuckDB cursor as it ends, which aborts an interpreter that is exiting.
+    for worker in workers:
+        worker.join(_DRAIN_SECONDS / _THREADS)
 
 
 def _is_busy(server: Any) -> bool:

@@ -7,6 +7,10 @@ from kbqa.errors import KBQAError
 MAX_BODY_BYTES = 1_000_000
 MAX_BATCH = 100
 MAX_COMPLETIONS = 20
+MAX_QUERY_SECONDS = 20
+MAX_UPLOAD_BYTES = 50_000_000
+MAX_UPLOAD_FILES = 20
+MAX_UPLOADS = 8  # browsers with a file open; a further one closes the oldest
 MAX_PAGE = 10_000_000
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 ANY_HOST = "*"
@@ -17,6 +21,7 @@ class Settings:
     token: str | None = None
     allow_teaching: bool = False
     allowed_hosts: tuple[str, ...] = ()  # besides the loopback names
+    allow_uploads: bool = False
 
     def __post_init__(self) -> None:
         # An empty token is most likely an unset shell variable, and must not open the server.

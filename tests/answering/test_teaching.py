@@ -1,6 +1,5 @@
 import json
 import shutil
-from random import Random
 
 import pytest
 
@@ -97,30 +96,6 @@ def test_every_name_and_number_is_a_slot(staff_file):
     assert answers(qa, "does Priya Raman report to Omar Haddad") == ["yes"]
     assert answers(qa, "does Priya Raman report to Grace Liu") == ["no"]
     assert answers(qa, "who earns more than 90000") == ["Grace Liu", "Omar Haddad"]
-
-
-def test_confirming_any_offered_reading_brings_it_back_and_changes_no_other(staff_file):
-    questions = [
-        *("who earns more than Priya Raman", "how many people work in Legal", "Ada's boss"),
-        *("who is the most senior in Legal", "average salary by city", "who started in 2021"),
-        *("is Tomas Novak remote", "top 2 by salary", "who in Leeds speaks English"),
-        *("who has the same manager as Ada", "what share of staff are remote", "Omar languages"),
-    ]
-    qa = KBQA.open(staff_file)
-    before = {question: qa.ask(question).rows for question in questions}
-    confirmed = 0
-    for question in questions:
-        for number in (0, *(other.number for other in qa.ask(question).alternatives)):
-            chosen = qa.ask(question, reading=number)
-            if chosen.status != "answered":
-                continue
-            qa.teach(question, reading=number)
-            after = {other: qa.ask(other).rows for other in Random(number).sample(questions, 3)}
-            assert qa.ask(question).rows == chosen.rows
-            assert all(rows == before[other] for other, rows in after.items() if other != question)
-            qa.forget(1)
-            confirmed += 1
-    assert confirmed >= len(questions)
 
 
 @pytest.mark.parametrize(

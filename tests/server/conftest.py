@@ -1,11 +1,15 @@
 import re
+import shutil
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
+from werkzeug.serving import make_server
 
 from kbqa.api import load_matcher
+from kbqa.server.addresses import reading_address
 from kbqa.server.app import app_for
 from kbqa.server.live import LiveKB
 from kbqa.server.settings import Settings
@@ -105,3 +109,63 @@ def serve():
                 process.kill()
 
     return running
+
+
+@pytest.fixture(scope="session")
+def link_to():
+    """The address of a reading, so that a test does not depend on how the model reads words."""
+
+    def link(app, query, question="my question", endpoint="pages.home"):
+        with app.test_request_context():
+            return reading_address(question, query, endpoint)
+
+    return link
+
+
+@pytest.fixture(scope="module")
+def browser():
+    sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    sync_api.expect.set_options(timeout=30_000)
+    offline = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium,
+            args=offline,
+            ignore_default_args=["--disable-back-forward-cache"],  # people's browsers have it
+        )
+
+
+@pytest.fixture
+def page(browser):
+    """Fails a test in which a script fails, or the content security policy blocks something."""
+    with browser.new_context(ignore_https_errors=True) as context:
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
+        yield page
+        assert faults == []
+
+
+@pytest.fixture(params=[1100, 340], ids=["desktop", "phone"])
+def sized(request, page):
+    """The page at each width. It fails a test that leaves it wider than its window."""
+    page.set_viewport_size({"width": request.param, "height": 700})
+    yield page
+    assert page.evaluate("document.documentElement.scrollWidth") == request.param
+
+
+@pytest.fixture(scope="module")
+def host():
+    """Serves an app from this process on a free port, and gives its address."""
+    servers = []
+
+    def start(app):
+        servers.append(server := make_server("127.0.0.1", 0, app, threaded=True))
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        return f"http://127.0.0.1:{server.port}"
+
+    yield start
+    for server in servers:
+        server.shutdown()

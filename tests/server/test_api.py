@@ -24,7 +24,7 @@ def test_the_api_gives_what_python_gives(staff):
     assert [answer["label"] for answer in expected["answers"]] == ["72000"]
     assert get(client, "/api/ask", q=SALARY).json == expected
     assert client.post("/api/ask", json={"question": SALARY}).json == expected
-    assert get(client, "/api/explain", q=SALARY, reading=1).json == qa.explain(SALARY, reading=1)
+    assert get(client, "/api/explain", q=SALARY, reading=0).json == qa.explain(SALARY, reading=0)
 
 
 def test_the_description_has_every_field_of_a_result(client):

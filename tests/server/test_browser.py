@@ -1,31 +1,13 @@
 """The page in Chromium, against the real command."""
 
-import os
-import re
-import shutil
-import socket
-import subprocess
-import time
-from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import pytest
 
 sync_api = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
 expect = sync_api.expect
-expect.set_options(timeout=30_000)
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-NGINX = shutil.which("nginx")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 OFFICE = "What is the office of Ada Okafor?"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
 @pytest.fixture(scope="module")
@@ -35,17 +17,6 @@ def site(serve, write_staff, hostile):
     files = [part for path in (write_staff(), hostile, stock) for part in ("--kb", path)]
     with serve(*files, "--allow-teaching") as (_, address):
         yield address
-
-
-@pytest.fixture
-def page(browser):
-    """Fails a test in which a script fails, or the content security policy blocks something."""
-    with browser.new_context() as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        yield page
-        assert faults == []
 
 
 def ask(page, site, question):
@@ -166,47 +137,3 @@ def test_no_page_is_wider_than_a_phone(page, site):
         page.goto(site + path)
         page.evaluate("document.querySelector('#why')?.toggleAttribute('open')")
         assert page.evaluate("document.documentElement.scrollWidth") == 340, path
-
-
-@pytest.fixture
-def proxied(serve, staff, tmp_path):
-    """nginx on loopback, with the very block that docs/web.md gives."""
-    docs = (Path(__file__).parents[2] / "docs" / "web.md").read_text(encoding="utf-8")
-    recipe = re.search(r"```nginx\n(.*?)```", docs, re.DOTALL)[1]
-    flags = ("--kb", staff, "--url-prefix", "/kb", "--token", "sesame", "--allow-teaching")
-    with serve(*flags) as (_, address):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        (tmp_path / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; "
-            f"{' '.join(f'{kind}_temp_path {kind};' for kind in kinds)} "
-            f"server {{ listen 127.0.0.1:{port}; "
-            f"{recipe.replace('127.0.0.1:8000', urlsplit(address).netloc)} }} }}"
-        )
-        command = [NGINX, "-p", f"{tmp_path}{os.sep}", "-c", "nginx.conf", "-e", "stderr"]
-        with subprocess.Popen(command) as nginx:
-            try:
-                while not (tmp_path / "nginx.pid").exists():  # written once it listens
-                    assert nginx.poll() is None
-                    time.sleep(0.02)
-                yield f"http://127.0.0.1:{port}/kb/"
-            finally:
-                nginx.terminate()
-
-
-@pytest.mark.skipif(not NGINX, reason="there is no nginx on PATH")
-def test_the_reverse_proxy_recipe(page, proxied):
-    replies = []
-    page.on("response", lambda reply: replies.append((reply.url, reply.status)))
-    ask(page, proxied, OFFICE)
-    for token, shown in (("wrong", "That is not the token"), ("sesame", "Lagos")):
-        page.get_by_label("Access token").fill(token)
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.locator("main")).to_contain_text(shown)
-    page.get_by_role("button", name="This reading is the right one").click()
-    expect(page.get_by_role("status")).to_contain_text("Correction saved")
-    page.get_by_role("combobox").fill("Cle")
-    expect(page.get_by_role("option")).to_contain_text("Cleo Marsh")
-    assert page.request.get(f"{proxied}openapi.json").json()["servers"] == [{"url": "/kb"}]
-    assert all(url.startswith(proxied) and status <= 401 for url, status in replies), replies

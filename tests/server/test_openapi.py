@@ -16,6 +16,7 @@ CHECKS = [
     content_type_conformance,
     response_schema_conformance,
 ]
+EVERYONE = {"node": "Query", "root": "staff", "select": [{"node": "Path"}]}
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +51,9 @@ def test_generated_requests(description, mode):
         ("GET", "/api/explain", {"query": {"q": "Who in Legal has a salary over 70000?"}}),
         ("GET", "/api/complete", {"query": {"q": "Ada"}}),
         ("GET", "/api/entity", {"query": {"id": "Finance"}}),
-        ("POST", "/api/corrections", {"body": {"question": "Where is Ben Ito?", "reading": 1}}),
+        ("POST", "/api/corrections", {"body": {"question": "Where is Ben Ito?", "reading": 0}}),
         ("GET", "/api/corrections", {}),
+        ("POST", "/api/run", {"body": {"tree": EVERYONE, "all_rows": True}}),
     ],
 )
 def test_requests_that_name_real_things(description, method, path, sent):

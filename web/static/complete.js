@@ -2,7 +2,21 @@
 
 const PAUSE_MS = 90;
 
+// What follows the caret, without the rest of the word that it is in, or of the name that was taken.
+function afterName(rest, name) {
+  const word = /^[\p{L}\p{M}\p{N}]*/u;
+  rest = rest.replace(word, "");
+  for (const gap of name.matchAll(/[^\p{L}\p{M}\p{N}]/gu)) {
+    const ending = name.slice(gap.index);
+    const isThere = rest.slice(0, ending.length).toLowerCase() === ending.toLowerCase();
+    if (isThere && !rest.slice(ending.length).match(word)[0]) return rest.slice(ending.length);
+  }
+  return rest;
+}
+
 function addCompletion(input, list) {
+  // Says which of several namesakes was taken.
+  const about = Object.assign(document.createElement("input"), { type: "hidden", name: "about" });
   let completions = [];
   let active = -1;
   let timer;
@@ -42,7 +56,9 @@ function addCompletion(input, list) {
   }
 
   function accept(completion) {
-    input.value = completion.text + input.value.slice(input.selectionEnd);
+    input.value = completion.text + afterName(input.value.slice(input.selectionEnd), completion.label);
+    about.value = completion.id;
+    if (completion.has_namesakes) input.form.append(about);
     input.setSelectionRange(completion.text.length, completion.text.length);
     close();
   }
@@ -53,7 +69,7 @@ function addCompletion(input, list) {
     try {
       const reply = await fetch(`${input.dataset.complete}?${query}`, { signal: request.signal });
       const found = reply.ok ? (await reply.json()).completions : [];
-      show(found.filter((completion) => completion.text !== query.get("q")));
+      show(found.filter((completion) => completion.has_namesakes || completion.text !== query.get("q")));
     } catch (error) {
       if (error.name !== "AbortError") show([]);
     }
