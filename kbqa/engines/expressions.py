@@ -34,7 +34,13 @@ _ARITHMETIC = {
     "ratio": "({} / nullif({}, 0))",
 }
 _SEARCHES = {"contains": "contains", "starts": "starts_with", "ends": "ends_with"}
+_FIRST_MOMENT, _LAST_MOMENT = -9e12, 9e12  # in seconds, within DuckDB's timestamps
 _MARK = re.compile("\0(\\d+)\0")  # no name or literal in the SQL holds a NUL
+
+
+def encodable(text: str) -> str:
+    """Without half of a surrogate pair, which DuckDB refuses."""
+    return text.encode(errors="replace").decode()
 
 
 class Parameters:
@@ -44,12 +50,12 @@ class Parameters:
         self._numbers: dict[str, int] = {}
 
     def mark(self, text: str) -> str:
-        return f"\0{self._numbers.setdefault(text, len(self._numbers))}\0"
+        return f"\0{self._numbers.setdefault(encodable(text), len(self._numbers))}\0"
 
     def bound(self, sql: str) -> tuple[str, list[Any]]:
         texts, used = list(self._numbers), dict[str, int]()
         sql = _MARK.sub(lambda m: f"${used.setdefault(texts[int(m[1])], len(used) + 1)}", sql)
-        return sql, [text.encode(errors="replace").decode() for text in used]
+        return sql, list(used)
 
     def written_in(self, sql: str) -> str:
         texts = list(self._numbers)
@@ -75,6 +81,10 @@ class Expressions(ABC):
     @abstractmethod
     def subquery(self, query: Query, by_row: bool) -> tuple[str, bool]:
         """A FROM clause with the column `found`, and whether that holds rows or values."""
+
+    @abstractmethod
+    def whole(self, aggregate: Aggregate) -> str:
+        """The aggregate over the rows of all groups, each taken once."""
 
     @abstractmethod
     def repeats(self, paths: list[Path]) -> bool:
@@ -106,7 +116,7 @@ class Expressions(ABC):
             case tree.Cell(path):
                 return self.joins.place(path).text
             case tree.Position():
-                return self.joins.place(SELF).row
+                return self.joins.position()
             case tree.Listed(step):
                 facts = self.joins.facts(self._catalog.relation(step), alias := next(self._aliases))
                 return (
@@ -118,15 +128,15 @@ class Expressions(ABC):
             case Aggregate():
                 return self._aggregate(value)
             case tree.Share(part):
-                whole = self._aggregate(Aggregate(part.function, part.of))
-                whole = whole if part.where else f"sum({whole}) OVER ()"
+                total = Aggregate(part.function, part.of)
+                whole = self._aggregate(total) if part.where else self.whole(total)
                 return f"(100 * coalesce({self._aggregate(part)}, 0) / nullif({whole}, 0))"
             case tree.Arithmetic(operator, left, right):
                 if kind_of(left, self._catalog) == "date":
                     days = f"date_diff('day', {self.value(right)}, {self.value(left)})"
                     return f"abs({days})" if operator == "gap" else days
-                widened = f"{self.value(left)}::DOUBLE" if operator == "times" else self.value(left)
-                return _ARITHMETIC[operator].format(widened, self.value(right))
+                first = self._factor(left, right) if operator == "times" else self.value(left)
+                return _ARITHMETIC[operator].format(first, self.value(right))
             case tree.Verdict(condition, every):
                 holds = self.condition(condition)
                 if not tree.has_aggregate(condition):
@@ -138,6 +148,16 @@ class Expressions(ABC):
                 return self._parameters.mark(texts[0])
             case tree.Period() | tree.Things():
                 return self._parameters.mark(value.label)
+
+    def _factor(self, left: Value, right: Value) -> str:
+        """The left side, wide enough for the product. A price times a quantity stays exact."""
+        decimals = self._decimals(left), self._decimals(right)
+        wide = "DOUBLE" if None in decimals else f"DECIMAL(38, {decimals[0]})"
+        return f"CAST({self.value(left)} AS {wide})"
+
+    def _decimals(self, value: Value) -> int | None:
+        relation = self._catalog.last(value) if isinstance(value, Path) else None
+        return relation.decimals if relation else None
 
     def condition(self, condition: Condition) -> str:
         match condition:
@@ -167,8 +187,9 @@ class Expressions(ABC):
                     return (
                         f"{value} {sign} (SELECT {'max' if '>' in sign else 'min'}(found) {source})"
                     )
-                if kind_of(left, self._catalog) != kind_of(right.select[0], self._catalog):
-                    return f"{value}::TEXT {within} (SELECT found::TEXT {source})"
+                kinds = {kind_of(side, self._catalog) for side in (left, right.select[0])}
+                if kinds == {"text"} or (len(kinds) > 1 and kinds != {"number", "flag"}):
+                    return f"lower({value}::TEXT) {within} (SELECT lower(found::TEXT) {source})"
                 return f"{self.row(left) if by_row else value} {within} (SELECT found {source})"
             case tree.Things(ids, label) if self.row(left):
                 nodes = sorted(n for n in map(self._index.find, ids) if n is not None)
@@ -194,12 +215,15 @@ class Expressions(ABC):
                 return f"TRY_CAST({value} AS DOUBLE) {sign} {self.value(right)}"
             case Path() if is_equality and self.row(left) and self.row(right):
                 return f"{self.row(left)} {sign} {self.row(right)}"
+        if is_equality and {kind_of(side, self._catalog) for side in (left, right)} == {"text"}:
+            return f"lower({value}) {sign} lower({self.value(right)})"
         return f"{value} {sign} {self.value(right)}"
 
     def _moment(self, moment: float, left: Value) -> str:
         if kind_of(left, self._catalog) != "date":
             return str(int(moment))
-        return f"TIMESTAMP '{np.datetime64(int(moment), 's')}'"
+        seconds = int(min(max(moment, _FIRST_MOMENT), _LAST_MOMENT))
+        return f"TIMESTAMP '{np.datetime64(seconds, 's')}'"
 
     def _aggregate(self, aggregate: Aggregate) -> str:
         function, value = aggregate.function, self.value(aggregate.of)

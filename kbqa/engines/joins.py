@@ -34,7 +34,8 @@ class Joins:
         self._catalog, self._aliases = catalog, aliases
         kind, alias = catalog.type(root), next(aliases)
         source = quoted(kind.table) if kind.is_table else f"({self._members(root, '*')})"
-        self._clauses = [f"{source} AS {alias}"]
+        self._source, self._clauses = source, [f"{source} AS {alias}"]
+        self._tables = {alias: source}
         self._places: dict[tuple[Step, ...], Place] = {(): self._row(kind, alias)}
 
     def sql(self) -> str:
@@ -47,6 +48,10 @@ class Joins:
             follow = self._back if steps[-1].inverse else self._forth
             self._places[steps] = follow(steps[:-1], relation)
         return self._places[steps]
+
+    def position(self) -> str:
+        """The root row's place in its table, counted from 1."""
+        return f"({self._places[()].row} + 1 - (SELECT min(_row) FROM {self._source}))"
 
     def facts(self, relation: Relation, alias: str) -> str:
         """The condition that picks a relation's facts."""
@@ -61,8 +66,8 @@ class Joins:
             is_text = relation.kind in ("text", "link")
             value = f"{alias}.value" if is_text else typed(f"{alias}.number", relation)
             return Place(value, f"{alias}.text", f"{alias}.object" * is_link, "", relation, row)
-        if not start.alias:
-            table = quoted(self._catalog.types[relation.owner].table)
+        table = quoted(self._catalog.types[relation.owner].table)
+        if self._tables.get(start.alias) != table:
             start = start._replace(alias=self._join(table, lambda a: f"{a}._row = {row}"))
             self._places[steps] = start
         return self._column(relation, start.alias)._replace(holder=row)
@@ -97,6 +102,7 @@ class Joins:
         self, table: str, condition: Callable[[str], str], relation: Relation | None = None
     ) -> str:
         alias = next(self._aliases)
+        self._tables[alias] = table
         own = f"{self.facts(relation, alias)} AND " if relation else ""
         self._clauses.append(f"{table} AS {alias} ON {own}{condition(alias)}")
         return alias

@@ -6,19 +6,20 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from kbqa.catalog.schema import Catalog
-from kbqa.engines.expressions import Expressions, Parameters
+from kbqa.engines.expressions import Expressions, Parameters, encodable
 from kbqa.engines.joins import Joins
 from kbqa.engines.loading import quoted
+from kbqa.errors import KBQAError
 from kbqa.query.columns import Column
 from kbqa.query.tree import (
     SELF,
     Aggregate,
-    Compare,
     Condition,
     Exists,
     Node,
     Path,
     Query,
+    Sort,
     Step,
     Value,
     all_of,
@@ -50,15 +51,18 @@ class Statement:
 
 
 def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: Index) -> Statement:
+    if query.missing:
+        raise KBQAError(f"The query names {query.missing.text!r}, which the KB lacks.")
     parameters = Parameters()
     aliases = (f"t{number}" for number in count())
-    select = Select(_ranked_first(query, catalog), catalog, index, parameters, aliases)
+    select = Select(query, catalog, index, parameters, aliases)
     selected: list[str] = []
 
     def add(sql: str, name: str) -> int | None:
         if not sql:
             return None
-        selected.append(f"{sql} AS {quoted(name)}")
+        # A heading may quote the user's text.
+        selected.append(f"{sql} AS {quoted(encodable(name).replace(chr(0), ' ') or 'value')}")
         return len(selected) - 1
 
     outputs = []
@@ -72,17 +76,6 @@ def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: 
     add(f"min({root}, {EVIDENCE_ROWS})" if select.is_grouped else root, "_row")
     sql = select.sql(selected)
     return Statement(*parameters.bound(sql), parameters.written_in(sql), outputs)
-
-
-def _ranked_first(query: Query, catalog: Catalog) -> Query:
-    """The top three rows are found before a list column turns each into several."""
-    if not query.is_ranked or query.is_aggregated or query.distinct:
-        return query
-    if _branches(query.select, catalog) <= _branches((*query.order, *query.within), catalog):
-        return query
-    best = Compare(SELF, "=", replace(query, select=(SELF,)))
-    where = all_of([*conjuncts(query.where), best])
-    return replace(query, where=where, limit=None, nth=None, within=())
 
 
 def _branches(nodes: Iterable[Node], catalog: Catalog) -> set[tuple[Step, ...]]:
@@ -109,6 +102,8 @@ class Select(Expressions):
         aliases: Iterator[str],
     ) -> None:
         super().__init__(Joins(catalog, query.root, aliases), catalog, index, parameters, aliases)
+        # The best row is the best even if its links lead nowhere: the next one must not stand in.
+        self._keeps_blanks = query.is_ranked and not (query.is_aggregated or query.distinct)
         self._query = query
         having = [query.having] if query.having else []
         used = (*query.select, *query.group, *query.order, *query.within, *having)
@@ -122,7 +117,8 @@ class Select(Expressions):
         if not self.is_grouped or has_aggregate(value):
             return parts
         kept = (parts[0], parts[2]) if value in self._keys else ()
-        shown, text, row = (part if part in kept or not part else f"min({part})" for part in parts)
+        best = "max" if Sort(value, descending=True) in self._query.order else "min"
+        shown, text, row = (p if p in kept or not p else f"{best}({p})" for p in parts)
         return shown, text, row
 
     def sql(self, selected: list[str]) -> str:
@@ -133,11 +129,9 @@ class Select(Expressions):
         order, places = [], []
         for sort in query.order:
             key = self.output(sort.key)[0]
-            if sort.descending and key == f"min({self.value(sort.key)})":
-                key = f"max({self.value(sort.key)})"
             order.append(f"{key}{' DESC' * sort.descending}")
             places.append(key)
-        within = [self.output(value)[0] for value in query.within]
+        within = [part for value in query.within for part in self.output(value)[::2] if part]
         if query.is_ranked:
             (having if self.is_grouped else where).extend(f"{k} IS NOT NULL" for k in places[:1])
             where += [f"{self._said(key)} IS NOT NULL" for key in self._keys[:1]]
@@ -146,6 +140,8 @@ class Select(Expressions):
         window += f"ORDER BY {', '.join(order or rest or ['1'])}"
         ranks = [f"rank() OVER ({window}) <= {query.limit:d}"] if query.limit is not None else []
         ranks += [f"dense_rank() OVER ({window}) = {query.nth:d}"] if query.nth is not None else []
+        if best := self._among_the_best():
+            where, ranks = [*where, best], []
         clauses = {
             "SELECT": ", ".join(selected),
             "FROM": self.joins.sql(),
@@ -157,6 +153,23 @@ class Select(Expressions):
         }
         return "\n".join(f"{name} {text}" for name, text in clauses.items() if text)
 
+    def _among_the_best(self) -> str:
+        """The top three rows are found before a list column turns each into several. Empty where
+        such repeats cannot push a row out."""
+        query = self._query
+        ranked = _branches((*query.order, *query.within), self._catalog)
+        if not self._keeps_blanks or query.limit in (None, 1) or self._joined == ranked:
+            return ""
+        inner = self._inner(replace(query, select=(SELF,)))
+        paths = list(map(Path, [(), *sorted(ranked, key=repr)]))
+        best = inner.sql([f"{inner.joins.place(p).identity} AS k{n}" for n, p in enumerate(paths)])
+        alias = next(self._aliases)
+        same = " AND ".join(
+            f"{alias}.k{n} IS NOT DISTINCT FROM {self.joins.place(path).identity}"
+            for n, path in enumerate(paths)
+        )
+        return f"EXISTS (SELECT 1 FROM ({best}) AS {alias} WHERE {same})"
+
     def _said(self, key: Value) -> str:
         return self.text(key) or self.value(key)
 
@@ -167,15 +180,23 @@ class Select(Expressions):
         where = [self.condition(condition) for condition in own if condition not in linked]
         if together := all_of(linked):
             where.append(self._linked(together, _branches(linked, catalog) & self._joined))
-        # A row whose link leads nowhere has nothing to show from beyond it.
-        for value in (*query.select, *query.group):
-            for path in paths_in(value, (Aggregate, Exists)) * (not has_aggregate(value)):
-                reach = len(path.steps) - bool(catalog.last(path))
-                if reach:
-                    where.append(
-                        f"{self.joins.place(Path(path.steps[:reach])).identity} IS NOT NULL"
-                    )
-        return where
+        return where if self._keeps_blanks else [*where, *self._reached()]
+
+    def _reached(self) -> Iterator[str]:
+        """A row whose link leads nowhere has nothing to show from beyond it, and one that no row
+        points at has no place in an order of such rows."""
+        query = self._query
+        shown = [value for value in (*query.select, *query.group) if not has_aggregate(value)]
+        sorts = [path for sort in query.order if not has_aggregate(sort) for path in paths_in(sort)]
+        paths = [path for value in shown for path in paths_in(value)]
+        paths += [path for path in sorts if any(step.inverse for step in path.steps)]
+        for path in paths:
+            if reach := len(path.steps) - bool(self._catalog.last(path)):
+                yield f"{self.joins.place(Path(path.steps[:reach])).identity} IS NOT NULL"
+
+    def whole(self, aggregate: Aggregate) -> str:
+        inner = self._inner(Query(self._query.root, (aggregate,), self._query.where))
+        return f"({inner.sql([inner.value(aggregate)])})"
 
     def exists(self, condition: Condition) -> str:
         return self._linked(condition, set())
@@ -194,7 +215,9 @@ class Select(Expressions):
         return f"EXISTS (SELECT 1 FROM {inner.joins.sql()} WHERE {same} AND {sql})"
 
     def subquery(self, query: Query, by_row: bool) -> tuple[str, bool]:
-        inner = self._inner(_ranked_first(query, self._catalog))
+        if not query.select:
+            raise KBQAError("A subquery selects nothing. Give it a value under `select`.")
+        inner = self._inner(query)
         value, _, row = inner.output(query.select[0])
         by_row &= bool(row)
         sql = inner.sql([f"{row if by_row else value} AS found"])

@@ -147,8 +147,8 @@ class Clauses(Phrases):
         if isinstance(right, tree.Period):
             is_day = is_date and right.end - right.start <= _DAY_SECONDS
             degree = _TIMES[sign].format("on" if is_day else "in")
-        elif is_date and sign != "=":
-            degree = _TIMES[sign].format("on")
+        elif sign != "=" and (is_date or isinstance(left, tree.DatePart)):
+            degree = _TIMES[sign].format("on" if is_date else "in")
         return self._is(left, denial, degree + operand)
 
     def _is(self, left: Value, denial: str, rest: str) -> str:

@@ -85,6 +85,11 @@ def plural(phrase: str) -> str:
     return " ".join([*words[:place], word, *words[place + 1 :]])
 
 
+def possessive(phrase: str) -> str:
+    """Such as "manager's" or "packers'"."""
+    return f"{phrase}'" if phrase.endswith("s") and is_several(phrase) else f"{phrase}'s"
+
+
 def one(noun: str) -> str:
     """With "a" or "an"."""
     has_vowel = noun[:1].lower() in "aeiou" and not noun.lower().startswith(("uni", "us", "eu"))

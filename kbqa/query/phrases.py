@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from kbqa.catalog.schema import Catalog
 from kbqa.query import tree
 from kbqa.query.kinds import kind_of
-from kbqa.query.nouns import as_noun, label_words, listed, number_text, plural, row_noun
+from kbqa.query.nouns import as_noun, label_words, listed, number_text, plural, possessive, row_noun
 from kbqa.query.tree import SELF, Aggregate, Condition, Path, Step, Value
 
 _FUNCTIONS = {
@@ -114,7 +114,8 @@ class Phrases(ABC):
     def _path(self, path: Path, as_written: bool) -> str:
         if not path.steps:
             return (as_written and self._catalog.type(self._root).name_key) or self._noun
-        return "'s ".join(self._step(step, as_written) for step in path.steps)
+        *owners, last = (self._step(step, as_written) for step in path.steps)
+        return " ".join([*map(possessive, owners), last])
 
     def _step(self, step: Step, as_written: bool = False) -> str:
         label = self._catalog.relation(step).label

@@ -46,14 +46,15 @@ class Wording(Clauses):
 
     def chain(self, path: Path, start: str) -> str:
         """Such as "the city of the manager of Ada"."""
+        is_every = start.startswith("each ")
         for step in path.steps:
             name = label_words(self._catalog.relation(step).label)
             if not step.inverse:
                 start = of_words(name, start)
-            elif start.startswith("each ") and self._is_plain_link(step):
+            elif is_every and self._is_plain_link(step):
                 start = f"each {row_noun(step.owner, self._catalog)} of {start}"
             else:
-                start = f"any {start[5:]}" if start.startswith("each ") else start
+                start = start.replace("each ", "any ", 1) if is_every else start
                 start = (
                     f"each {row_noun(step.owner, self._catalog)} whose {as_noun(name)} is {start}"
                 )

@@ -1,0 +1,64 @@
+"""What random queries do not reach: exact amounts, odd texts, and trees that cannot run."""
+
+from decimal import Decimal
+
+import pytest
+
+from kbqa import KBQAError
+from kbqa.engines.rows import rows_of
+from kbqa.engines.tables import Tables
+from kbqa.query import tree
+from kbqa.query.tree import SELF, Aggregate, Compare, Path, Query, Step, Text
+from kbqa.store.source import KBSource
+
+SALES = """\
+item,shop,price,units,sold
+Pen,O'Hare,0.10,3,2024-01-05
+Ink,O'Hare,0.20,3,2024-02-05
+Pad,Leeds,1.10,3,2025-03-05
+"""
+SHOP, PRICE, UNITS, SOLD = (
+    Path((Step("sales", name),)) for name in ("shop", "price", "units", "sold")
+)
+COUNT = Aggregate("count", SELF)
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sales")
+    (folder / "sales.csv").write_text(SALES)
+    return Tables(KBSource.of(folder / "sales.csv").build(folder / "index"), keep=False)
+
+
+@pytest.mark.parametrize(
+    ("amount", "total"), [(PRICE, "1.4"), (tree.Arithmetic("times", PRICE, UNITS), "4.2")]
+)
+def test_sums_of_money_are_exact(tables, amount, total):
+    assert tables.run(Query("sales", (Aggregate("sum", amount),))).records[0][0] == Decimal(total)
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("o'hare", 2), ("x' OR '' = '", 0), ('"', 0), ("$1", 0), ("\x000\x00", 0), ("\ud83d", 0)],
+)
+def test_a_text_stays_text_in_a_condition_and_in_its_heading(tables, text, count):
+    counted = Aggregate("count", SELF, Compare(SHOP, "=", Text((text,))))
+    assert rows_of(tables.run(Query("sales", (counted,)))) == [[count]]
+
+
+def test_a_period_may_reach_beyond_the_calendar(tables):
+    always = Compare(SOLD, "=", tree.Period(-1e200, 1e200, "always"))
+    assert rows_of(tables.run(Query("sales", (COUNT,), always))) == [[3]]
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        (Query("sales", (COUNT,), missing=tree.Missing("profit")), "'profit', which the KB lacks"),
+        (Query("sales", (COUNT,), Compare(SHOP, "=", Query("sales"))), "selects nothing"),
+        (Query("sales", (Aggregate("sum", SHOP),)), "cannot be run"),
+    ],
+)
+def test_a_tree_that_cannot_run_says_why(tables, query, cause):
+    with pytest.raises(KBQAError, match=cause):
+        tables.run(query)
