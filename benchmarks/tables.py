@@ -17,6 +17,9 @@ import duckdb
 from measuring import compare, process_cost
 
 from kbqa import KBQA
+from kbqa.api import pipeline_of
+from kbqa.engines.tables import Tables
+from kbqa.query.json_form import query_from_json
 
 HEADER = "order id,date,customer,region,product,quantity,unit price,revenue"
 QUESTION = "what is the total revenue by region?"
@@ -68,11 +71,16 @@ def measure(folder: Path, rows: int) -> None:
     totals = {region: round(total) for region, total in engine.execute(sql).fetchall()}
     if totals != {region: round(float(total or 0)) for region, total in result.rows}:
         raise SystemExit(f"The totals are {totals}, and the answer is {result.rows}.")
-    own_sql = cpu_milliseconds(lambda: engine.execute(sql).fetchall())
+    tables, query = Tables(pipeline_of(large_kb).index), query_from_json(result.tree)
     question = cpu_milliseconds(lambda: small_kb.ask(QUESTION))
-    print(f"The SQL takes {own_sql:.1f} ms, and {SMALL_ROWS} rows' question {question:.1f} ms")
     again = cpu_milliseconds(lambda: large_kb.ask(QUESTION))
-    compare("Grouped total / (SQL + 2 small questions)", again, own_sql + 2 * question, "ms")
+    print(f"The question takes {question:.1f} ms on {SMALL_ROWS} rows")
+    for name, job in (
+        ("its own SQL", lambda: tables.run(query)),  # which also finds the rows behind each total
+        ("a bare GROUP BY", lambda: engine.execute(sql).fetchall()),
+    ):
+        allowed = cpu_milliseconds(job) + 2 * question
+        compare(f"Grouped total / ({name} + 2 small questions)", again, allowed, "ms")
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kbqa.sources.texts import Ints, Texts, first_places
+from kbqa.sources.texts import Ints, Texts, first_places, hashes_of
 
 
 @dataclass
@@ -82,18 +82,14 @@ class Graph:
 
     def add_entities(self, keys: Iterable[str]) -> Ints:
         """The nodes of these keys, which all differ."""
-        if self.entities:
-            return self._nodes(self.entities, list(keys))
-        first = len(self.keys)
-        self.keys.extend(keys)
-        return np.arange(first, len(self.keys), dtype=np.int32)
+        return self._nodes(self.entities, keys)
 
     def add_values(self, texts: Sequence[str]) -> Ints:
         """The nodes of these texts. One call must bring those of every table."""
-        places = first_places(texts)
+        places = first_places(Texts(texts), hashes_of(texts))
         is_first = places == np.arange(len(texts))
         first, nodes = len(self.keys), np.zeros(len(texts), np.int32)
-        nodes[is_first] = self._nodes(self.values, list(compress(texts, is_first.tolist())))
+        nodes[is_first] = self._nodes(self.values, compress(texts, is_first.tobytes()))
         _extend(self.bulk_values, np.arange(first, len(self.keys)))
         return nodes[places]
 
@@ -118,10 +114,13 @@ class Graph:
     def value_nodes(self) -> Ints:
         return np.concatenate([np.fromiter(self.values.values(), np.int32), self.bulk_values])
 
-    def _nodes(self, known: dict[str, int], keys: list[str]) -> Ints:
-        nodes, first = np.full(len(keys), -1, np.int32), len(self.keys)
-        if known:
-            nodes[:] = [known.get(key, -1) for key in keys]
+    def _nodes(self, known: dict[str, int], keys: Iterable[str]) -> Ints:
+        first = len(self.keys)
+        if not known:
+            self.keys.extend(keys)
+            return np.arange(first, len(self.keys), dtype=np.int32)
+        keys = list(keys)
+        nodes = np.array([known.get(key, -1) for key in keys], np.int32)
         is_new = nodes < 0
         self.keys.extend(compress(keys, is_new.tolist()))
         nodes[is_new] = np.arange(first, len(self.keys))

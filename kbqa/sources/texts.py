@@ -1,7 +1,7 @@
 """Millions of strings, in a fifth of the memory that a list of them takes."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ Ints = NDArray[np.integer]
 Item = TypeVar("Item")
 BATCH_SIZE = 20_000
 _FEW = 100
+_BYTES_COMPARED = 50_000
 
 
 class Texts:
@@ -55,6 +56,22 @@ class Texts:
     def take(self, positions: Ints) -> list[str]:
         return unpack(memoryview(self.data), np.frombuffer(self.offsets, np.int64), positions)
 
+    def differ(self, ones: Ints, others: Ints) -> NDArray[np.bool_]:
+        """Marks the pairs of positions whose texts are not the same."""
+        offsets, data = np.frombuffer(self.offsets, np.int64), np.frombuffer(self.data, np.uint8)
+        starts, other_starts = offsets[ones], offsets[others]
+        sizes = offsets[ones + 1] - starts
+        marks = sizes != offsets[others + 1] - other_starts
+        sizes[marks] = 0
+        ends = sizes.cumsum()
+        steps = np.arange(sizes.sum())
+        own, other = (
+            data[np.repeat(first - (ends - sizes), sizes) + steps]
+            for first in (starts, other_starts)
+        )
+        marks[ends.searchsorted(np.flatnonzero(own != other), "right")] = True
+        return marks
+
 
 def unpack(data: memoryview, offsets: Ints, positions: Ints) -> list[str]:
     """The texts at these positions, of those that are packed as `Texts` packs them."""
@@ -77,6 +94,8 @@ def _parted(data: memoryview, starts: Ints, end: int) -> bytes:
 
 
 def batches(items: Iterable[Item], size: int = BATCH_SIZE) -> Iterator[list[Item]]:
+    if isinstance(items, list):
+        return slices(items, size)
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
 
@@ -90,21 +109,23 @@ def hashes_of(texts: Iterable[str]) -> Ints:
     return np.fromiter(map(hash, texts), np.int64)
 
 
-def first_places(texts: Sequence[str]) -> Ints:
+def first_places(texts: Texts, hashes: Ints) -> Ints:
     """For each text, where it first stands. Sorting hashes beats a dict of millions."""
-    hashes = hashes_of(texts)
-    order = np.argsort(hashes)
-    hashes = hashes[order]
+    places, bits = np.arange(len(texts), dtype=np.int32), len(texts).bit_length()
+    # With the place in its low bits, a hash sorts without an index, which is much faster.
+    packed = hashes >> bits << bits | places
+    packed.sort()
     is_first = np.ones(len(texts), bool)
-    is_first[1:] = hashes[1:] != hashes[:-1]
-    del hashes
+    is_first[1:] = (packed[1:] ^ packed[:-1]) >> bits != 0
     if is_first.all():
-        return np.arange(len(texts))
-    places = np.empty(len(texts), np.int32)
-    places[order] = np.minimum.reduceat(order, np.flatnonzero(is_first))[is_first.cumsum() - 1]
-    repeats = np.flatnonzero(places != np.arange(len(texts)))
-    objects = np.array(texts, object)
-    if (objects[repeats] == objects[places[repeats]]).all():
         return places
-    seen: dict[str, int] = {}  # two texts share a hash
-    return np.array([seen.setdefault(text, at) for at, text in enumerate(texts)])
+    order = (packed & (1 << bits) - 1).astype(np.int32)
+    del packed
+    firsts = places.copy()
+    firsts[order] = order[is_first][is_first.cumsum(dtype=np.int32) - 1]
+    others: dict[str, int] = {}  # those that only share a hash with an earlier text
+    at_once = 1 + _BYTES_COMPARED * len(texts) // (len(texts.data) + len(texts))
+    for repeats in slices(np.flatnonzero(firsts != places), at_once):
+        for at in repeats[texts.differ(repeats, firsts[repeats])].tolist():
+            firsts[at] = others.setdefault(texts[at], at)
+    return firsts

@@ -2,7 +2,9 @@
 
 import re
 import zlib
+from array import array
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import chain
@@ -24,17 +26,33 @@ from kbqa.store.schema import INDEX_FORMAT, Relation
 _EMPTY_TYPES = ("common.", "type.", "freebase.", "base.", "user.")
 _EMPTY_TYPE_LABELS = {"thing", "named individual", "namedindividual", "resource"}
 _TYPE_SAMPLE = 2000
+_FEW_RELATIONS = 50
 _PADDED_CODE = re.compile(r"0\d{4,}")  # an ISBN or a postcode has no size
 
 
 def write_index(graph: Graph, folder: Path, date_order: str | None = None) -> None:
-    """Write the index, and replace `folder` only once it is whole."""
+    """Write the index, and replace `folder` only once it is whole. This uses up the graph."""
     if not graph.facts:
         raise KBQAError("The KB holds no facts. Give a file with at least one.")
     INDEX_FORMAT.check_replaceable(folder)
     with replacing(folder) as draft:
         draft.mkdir()
         _Writer(graph, draft, date_order).write()
+
+
+def _places(marks: np.ndarray) -> Ints:
+    """`np.flatnonzero`, without ever holding 64 bits for each where 32 will do."""
+    if len(marks) >= 2**31:
+        return np.flatnonzero(marks)
+    places = np.arange(len(marks), dtype=np.int32)
+    return places if marks.all() else places[marks]
+
+
+def _facts_by_relation(relations: Ints, count: int) -> Iterator[Ints]:
+    if count <= _FEW_RELATIONS:  # a pass for each takes less memory than a sort
+        return (np.flatnonzero(relations == relation) for relation in range(count))
+    order = np.argsort(relations, kind="stable").astype(np.int32)  # narrow ones sort by radix
+    return iter(np.split(order, row_offsets(relations, count)[1:-1]))
 
 
 class _Writer:
@@ -52,17 +70,22 @@ class _Writer:
         graph = self.graph
         release_memory(len(graph.facts) // 3)
         self._write_nodes()
+        graph.bulk_labels = Texts()
         facts = np.frombuffer(graph.facts, np.int32).reshape(-1, 3).T
         two_way = facts
         if graph.freebase_relations:
             two_way = facts[:, ~np.isin(facts[1], list(graph.freebase_relations))]
         degrees = np.diff(row_offsets(self._write_edges("in", *two_way[::-1])[0], self.size))
         subjects, relations, targets = self._write_edges("out", *facts)
+        graph.facts = array("i")
+        del facts, two_way
+        release_memory(len(subjects))
         degrees += np.diff(row_offsets(subjects, self.size))
         type_labels, main_types = self._write_types(subjects, relations)
         described = self._describe_relations(subjects, relations, targets, type_labels, main_types)
-        del subjects, relations, targets, two_way  # the names need their room
-        release_memory(len(graph.facts) // 3)
+        count = len(subjects)
+        del subjects, relations, targets  # the names need their room
+        release_memory(count)
         # A number is found by its value, not by its spelling.
         named_values = np.flatnonzero(self.is_value & (self.is_text | ~self.is_measure))
         write_names(graph, named_values, degrees, self.folder)
@@ -72,7 +95,7 @@ class _Writer:
                 "built": datetime.now(UTC).isoformat(timespec="seconds"),
                 "entities": int((~self.is_value).sum()),
                 "values": int(self.is_value.sum()),
-                "facts": sum(relation.facts for relation in described),
+                "facts": count,
                 "date_order": self.date_order,
                 "sources": [asdict(report) for report in graph.reports],
                 "types": type_labels,
@@ -81,8 +104,8 @@ class _Writer:
         )
 
     def _save(self, **arrays: np.ndarray) -> None:
-        for name, array in arrays.items():
-            np.save(self.folder / f"{name}.npy", array)
+        for name, own in arrays.items():
+            np.save(self.folder / f"{name}.npy", own)
 
     def _write_nodes(self) -> None:
         keys = self.graph.keys
@@ -130,7 +153,7 @@ class _Writer:
         is_first = first_of_runs(starts, relations)
         self._save(**{f"{side}_groups": narrowed(row_offsets(starts[is_first], self.size))})
         self._save(**{f"{side}_relations": relations[is_first].astype(np.int32)})
-        self._save(**{f"{side}_offsets": narrowed(np.flatnonzero(np.append(is_first, True)))})
+        self._save(**{f"{side}_offsets": _places(np.append(is_first, True))})
         self._save(**{f"{side}_nodes": ends})
         return starts, relations, ends
 
@@ -165,8 +188,6 @@ class _Writer:
         self, subjects: Ints, relations: Ints, targets: Ints, labels: list[str], main_types: Ints
     ) -> list[Relation]:
         graph = self.graph
-        order = np.argsort(relations, kind="stable").astype(np.int32)  # narrow ones sort by radix
-        offsets = row_offsets(relations, len(graph.relations))
 
         def commonest_type(nodes: Ints) -> str:
             types = main_types[distinct(nodes[:: 1 + len(nodes) // _TYPE_SAMPLE])]
@@ -174,8 +195,8 @@ class _Writer:
             return labels[counts.most_common(1)[0][0]] if counts else ""
 
         described, measured, numbers = [], [], []
-        for key, relation in graph.relations.items():
-            facts = order[offsets[relation] : offsets[relation + 1]]
+        by_relation = _facts_by_relation(relations, len(graph.relations))
+        for (key, relation), facts in zip(graph.relations.items(), by_relation, strict=True):
             objects = targets[facts]
             values = distinct(objects[self.is_value[objects]])
             kind, problem, parsed = "link", None, np.full(len(values), np.nan)

@@ -37,8 +37,9 @@ def write_names(graph: Graph, values: Ints, degrees: Ints, folder: Path) -> None
     np.save(folder / "name_offsets.npy", row_offsets(names[order], len(name_ids)))
     np.save(folder / "name_nodes.npy", nodes[order])
     np.save(folder / "name_is_alias.npy", aliases[order])
+    del order, names, nodes
     spelled = Texts(keys.texts)
-    del keys, order, names, nodes
+    del keys
     _write_words(spelled, name_ids, folder)
 
 

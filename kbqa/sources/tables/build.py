@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,14 +33,18 @@ class _Ends(NamedTuple):
 
 
 def add_tables(tables: Sequence[Table], graph: Graph) -> None:
-    """Add the tables together, since a cell of one may name a row of another."""
+    """Move the tables into the graph together, since a cell of one may name a row of another."""
     plans = plan_tables(tables)
     nodes: Nodes = {}
     ordered = sorted(plans, key=lambda plan: _depth(plan, plans))
     prefixes = _prefixes([plan.table for plan in ordered])
     for plan in ordered:
         parts = plan.table.parts or [plan.table]
-        ids = (f"{prefixes[part]}:{number}" for part in parts for number in part.row_numbers)
+        ids = chain.from_iterable(
+            [f"{prefix}:{number}" for number in numbers]
+            for part in parts
+            for prefix, numbers in zip(repeat(prefixes[part]), slices(part.row_numbers))
+        )
         nodes[plan.table] = _add_rows(plan, ids, nodes, graph)
         if plan.table.parts:
             plan.table.details["parts"] = [prefixes[part] for part in parts]
@@ -51,12 +55,14 @@ def add_tables(tables: Sequence[Table], graph: Graph) -> None:
     facts: Counter[str] = Counter()
     for plan in plans:
         for column in _fact_columns(plan):
-            targets, count = ends[column].nodes, len(ends[column].values)
+            targets, count = ends[column].nodes, len(ends.pop(column).values)
             targets[targets < 0], values = values[:count], values[count:]
             rows, items = column.items()
             relation = graph.relation(column.header, column.header)
             graph.add_facts(nodes[plan.table][rows], relation, targets[items.codes])
             facts[plan.table.file] += len(rows)
+            del items
+            column.clear()  # the next columns' facts need its room
     for plan in plans:
         if not facts[plan.table.file] and not plan.table.is_declared:
             raise _no_facts(plan.table)

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kbqa.sources.texts import Ints, batches, first_places
+from kbqa.sources.texts import Ints, Texts, batches, first_places, hashes_of
 
 Marks = NDArray[np.bool_]
-_MANY_TEXTS = 30_000
+_MANY_TEXTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,11 @@ class Coded:
         firsts = np.full(len(self.texts), len(codes))
         np.minimum.at(firsts, codes, np.arange(len(codes)))
         used = codes[np.sort(firsts[firsts < len(codes)])]
+        if len(used) and (np.diff(used) == 1).all():  # as when only a header is left out
+            return Coded(self.texts[used[0] : used[-1] + 1], codes - used[0])
         renumbered = np.zeros(len(self.texts), np.int32)
         renumbered[used] = np.arange(len(used))
-        return Coded(np.array(self.texts, object)[used].tolist(), renumbered[codes])
+        return Coded(list(map(self.texts.__getitem__, used.tolist())), renumbered[codes])
 
     def rewritten(self, texts: Sequence[str]) -> "Coded":
         """With each text replaced by its counterpart."""
@@ -68,31 +70,38 @@ class Coded:
 
 
 class Coder:
-    """Codes a column as its cells come in. Once most of them differ, the rest wait for the end."""
+    """Codes a column as its cells come in.
+
+    A large dict is slow, and leaves its strings scattered in memory. So once there are many
+    texts, the cells are packed as bytes, to be coded at the end.
+    """
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         self._codes = array("i")
-        self._waiting: list[str] = []
+        self._packed, self._hashes = Texts(), array("q")  # those of the dict, then later cells
+        self._length = 0
 
     def add(self, cells: Sequence[str]) -> None:
-        if len(self._numbers) > max(_MANY_TEXTS, len(self._codes) // 2):
-            self._waiting += cells
-        else:
+        self._length += len(cells)
+        if len(self._numbers) <= _MANY_TEXTS:
             codes = np.fromiter(map(self._numbers.__getitem__, cells), np.int32, len(cells))
             self._codes.frombytes(codes.tobytes())
+            return
+        for texts in (cells,) if self._hashes else (self._numbers, cells):
+            self._packed.extend(texts)
+            self._hashes.frombytes(hashes_of(texts).tobytes())
 
     def pad(self, length: int) -> None:
         """Add blanks up to this many cells."""
-        if missing := length - len(self._codes) - len(self._waiting):
+        if missing := length - self._length:
             self.add([""] * missing)
 
     def finish(self) -> Coded:
-        texts, codes = list(self._numbers), np.frombuffer(self._codes, np.int32)
-        if not self._waiting:
-            return Coded(texts, codes)
-        texts += self._waiting
-        places = first_places(texts)
-        is_first = places == np.arange(len(texts))
+        codes = np.frombuffer(self._codes, np.int32)
+        if not self._hashes:
+            return Coded(list(self._numbers), codes)
+        places = first_places(self._packed, np.frombuffer(self._hashes, np.int64))
+        is_first = places == np.arange(len(places))
         later = (is_first.cumsum(dtype=np.int32) - 1)[places[len(self._numbers) :]]
-        return Coded(list(compress(texts, is_first.tolist())), np.concatenate([codes, later]))
+        return Coded(self._packed.take(np.flatnonzero(is_first)), np.concatenate([codes, later]))

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 from kbqa.errors import KBQAError
@@ -14,6 +14,7 @@ from kbqa.sources.options import ReadOptions
 from kbqa.sources.tables.grid import fill_table
 from kbqa.sources.tables.rows import BATCH_ROWS, Batch, Rows
 from kbqa.sources.tables.table import Table
+from kbqa.sources.texts import batches
 
 DELIMITERS = ("\t", ",", ";", "|")
 _SPELLED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -24,20 +25,26 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*[\r\n]', re.IGNORECASE)
 
 def read_tables(path: Path, options: ReadOptions) -> list[Table]:
     with open_text(path, options, newline="") as text:
-        lines = list(bounded_lines(text, path))
-    for number, line in enumerate(lines, 1):
-        if "\0" in line:
-            raise KBQAError(f"{path.name}, line {number}: a NUL character is not text. Remove it.")
-    head = "".join(lines[:200])[:_HEAD_CHARACTERS]
-    delimiter = find_delimiter(head, options)
-    if _EXCEL_HINT.match(head):
-        lines[0] = "\n"
+        lines = chain.from_iterable(_without_nul(bounded_lines(text, path), path.name))
+        first = list(islice(lines, 200))
+        head = "".join(first)[:_HEAD_CHARACTERS]
+        delimiter = find_delimiter(head, options)
+        if _EXCEL_HINT.match(head):
+            first[0] = "\n"
+        rows = Rows.gather(_Cutter(chain(first, lines), delimiter, path.name).batches(), path.name)
     table = Table(path.name, "csv", plain_path(path).stem, [], [], options)
     table.format = "tsv" if delimiter == "\t" else "csv"
     table.details["delimiter"] = delimiter
-    rows = Rows.gather(_Cutter(lines, delimiter, path.name).batches(), table.place)
     fill_table(table, rows, ragged=True)
     return [table]
+
+
+def _without_nul(lines: Iterator[str], file: str) -> Iterator[list[str]]:
+    for done, batch in enumerate(batches(lines, BATCH_ROWS)):
+        if "\0" in "".join(batch):
+            number = next(n for n, line in enumerate(batch, done * BATCH_ROWS + 1) if "\0" in line)
+            raise KBQAError(f"{file}, line {number}: a NUL character is not text. Remove it.")
+        yield batch
 
 
 def find_delimiter(head: str, options: ReadOptions) -> str:
@@ -88,28 +95,33 @@ def sample_rows(head: str, delimiter: str) -> list[list[str]]:
 
 
 class _Cutter:
-    """Cuts lines into cells, and uses them up.
+    """Cuts lines into cells, a batch at a time.
 
     Rows are numbered as a spreadsheet would: a cell with line breaks is in one row.
     """
 
-    def __init__(self, lines: list[str], delimiter: str, file: str) -> None:
-        self._lines, self._delimiter, self._file = lines, delimiter, file
+    def __init__(self, lines: Iterator[str], delimiter: str, file: str) -> None:
+        self._unread, self._delimiter, self._file = lines, delimiter, file
+        self._lines: list[str] = []  # the batch's, and those that its last row runs on into
         self._position = self._number = self._width = 0
         self._padded_quote = re.compile(rf'"[ \t]+(?:{re.escape(delimiter)}|$)')
 
     def batches(self) -> Iterator[Batch]:
-        while self._position < len(self._lines):
-            start, first = self._position, self._number + 1
-            end = min(start + BATCH_ROWS, len(self._lines))
+        while self._read_on():
+            first, end = self._number + 1, len(self._lines)
             batch = self._split(end)
             if batch is None:
                 rows = self._plain_rows(end)
                 while self._position < end:
                     rows.append(self._next_row())
                 batch = Batch.of(range(first, self._number + 1), rows)
-            self._lines[start : self._position] = [""] * (self._position - start)
             yield batch
+
+    def _read_on(self) -> bool:
+        del self._lines[: self._position]
+        self._position = 0
+        self._lines += islice(self._unread, max(0, BATCH_ROWS - len(self._lines)))
+        return bool(self._lines)
 
     def _split(self, end: int) -> Batch | None:
         """The rows up to that line, if they are equally long and need no CSV parser."""
@@ -147,7 +159,11 @@ class _Cutter:
         return rows
 
     def _remaining(self) -> Iterator[str]:
-        while self._position < len(self._lines):
+        while True:
+            if self._position == len(self._lines):
+                if (line := next(self._unread, None)) is None:
+                    return
+                self._lines.append(line)
             self._position += 1
             yield self._lines[self._position - 1]
 

@@ -40,7 +40,13 @@ class Column:
 
     def rewrite(self, texts: dict[str, str]) -> None:
         """Replace these texts, wherever they stand."""
-        self.coded = self.coded.rewritten([texts.get(text, text) for text in self.coded.texts])
+        self._hold(self.coded.rewritten([texts.get(text, text) for text in self.coded.texts]))
+
+    def clear(self) -> None:
+        self._hold(Coded.of(()))
+
+    def _hold(self, coded: Coded) -> None:
+        self.coded = coded
         for derived in ("cells", "distinct", "sample", "filled_count"):
             vars(self).pop(derived, None)
 
