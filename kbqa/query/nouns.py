@@ -106,5 +106,7 @@ def ordinal(number: int) -> str:
 
 
 def number_text(number: float, decimals: int = 6) -> str:
+    if abs(number) >= 1e9:  # digits beyond the shortest spelling are the float's error
+        decimals = min(decimals, len(str(number).partition(".")[2]))
     text = f"{number:.{decimals}f}".rstrip("0").rstrip(".") if number % 1 else f"{number:.0f}"
     return "0" if text == "-0" else text

@@ -4,8 +4,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from openpyxl import Workbook
 
+from kbqa import KBQA
 from kbqa.english.columns import read_column
 from kbqa.errors import KBQAError
+from kbqa.query.json_form import to_json
+from kbqa.query.tree import Aggregate, Path, Query, Step
 from kbqa.sources.graphs.wikidata_values import quantity_text, time_text
 
 
@@ -113,3 +116,9 @@ def test_a_names_file_must_give_a_name(read, tmp_path):
     facts = "www.freebase.com/m/a\twww.freebase.com/p/q/r\twww.freebase.com/m/b\n"
     with pytest.raises(KBQAError, match="gives no names"):
         read({"facts.txt": facts}, names=[names])
+
+
+def test_a_large_total_shows_no_digits_that_its_cells_lack():
+    rows = [{"firm": "Eni", "sales": "10000000000.10"}, {"firm": "BP", "sales": "20000000000.20"}]
+    total = Query("records", (Aggregate("sum", Path((Step("records", "sales"),))),))
+    assert KBQA.from_records(rows).run(to_json(total)).answers[0].label == "30000000000.3"
