@@ -52,7 +52,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="kbqa")
     except KBQAError as error:
-        say(f"Error: {error}", error=True)
+        say(" ".join([f"Error: {error}", *getattr(error, "__notes__", ())]), error=True)
         sys.exit(1)
     except OSError as error:
         say(f"Error: {error.filename or 'The system says'}: {error.strerror or error}.", error=True)

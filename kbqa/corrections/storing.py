@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Container, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ class Corrections:
         """Oldest first."""
         if self.path is None:
             return self._entries
-        with self._lock:
+        with self._lock, _reporting(self.path, "read"):
             stat = self.path.stat() if self.path.is_file() else None
             state = stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino)
             if state != self._state:
@@ -76,12 +76,15 @@ class Corrections:
     def _editing(self) -> Iterator[list[Correction]]:
         from filelock import FileLock
 
-        if self.path is not None:
+        if self.path is None:
+            with self._lock:
+                yield (entries := list(self._entries))
+                self._entries = entries
+            return
+        with _reporting(self.path, "written"):
             self.path.parent.mkdir(parents=True, exist_ok=True)
-        with self._lock, FileLock(f"{self.path}.lock") if self.path else nullcontext():
-            entries = list(self.listed())
-            yield entries
-            if self.path is not None:
+            with self._lock, FileLock(f"{self.path}.lock"):
+                yield (entries := list(self.listed()))
                 content = {
                     "format": "kbqa-corrections",
                     "version": CORRECTIONS_VERSION,
@@ -91,27 +94,54 @@ class Corrections:
                 with replacing(self.path) as draft:
                     text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
                     draft.write_text(text, encoding="utf-8", errors="replace")
-            self._entries = entries
+                self._entries = entries
 
 
 def _read(path: Path) -> list[Correction]:
     try:
         content = json.loads(path.read_text(encoding="utf-8-sig"))
-        if content["version"] > CORRECTIONS_VERSION:
-            raise KBQAError(
-                f"{path} has corrections format {content['version']}, from a newer kbqa. "
-                "Upgrade kbqa."
-            )
-        corrections = [Correction(**entry) for entry in content["corrections"]]
-        if not all(step.keys() == {"relation", "inverse"} for c in corrections for step in c.path):
-            raise ValueError("a step needs a relation and inverse")
-        for correction in corrections:
-            if not (isinstance(correction.pattern, str) and isinstance(correction.question, str)):
-                raise ValueError("a pattern and a question are text")
-            if correction.tree is not None:
-                query_from_json(correction.tree)
-        return corrections
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise KBQAError(
-            f"{path} is not a valid corrections file ({error}). Mend or remove it."
+        is_newer = content["version"] > CORRECTIONS_VERSION
+        if not is_newer:
+            return [_checked(Correction(**entry)) for entry in content["corrections"]]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise _error(
+            path, f"is not a valid corrections file ({cause}). Mend or remove it."
         ) from error
+    raise _error(path, f"has format {content['version']}, from a newer kbqa. Upgrade kbqa.")
+
+
+def _checked(entry: Correction) -> Correction:
+    texts = entry.pattern, entry.question, entry.answer, entry.whole_type, entry.operation
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("a pattern, question, answer, whole_type and operation are text")
+    if not isinstance(entry.path, list) or not all(map(_is_step, entry.path)):
+        raise ValueError("each step of a path needs a relation, and inverse as true or false")
+    if entry.tree is not None:
+        try:
+            query_from_json(entry.tree)
+        except KBQAError as error:
+            raise ValueError(f"the tree of {entry.pattern!r} is no query") from error
+    elif not (entry.path or entry.whole_type):
+        raise ValueError(f"{entry.pattern!r} has neither a path nor a tree")
+    return entry
+
+
+def _is_step(step: object) -> bool:
+    kinds = {key: type(value) for key, value in step.items()} if isinstance(step, dict) else {}
+    return kinds == {"relation": str, "inverse": bool}
+
+
+def _error(path: Path, problem: str) -> KBQAError:
+    """The path is only in a note, since a server sends the message to its visitors."""
+    error = KBQAError(f"The file of this KB's corrections {problem}")
+    error.add_note(f"The file is {path}")
+    return error
+
+
+@contextmanager
+def _reporting(path: Path, done: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _error(path, f"cannot be {done}: {error.strerror}.") from error

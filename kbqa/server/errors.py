@@ -1,5 +1,6 @@
 """Every failure, as JSON for the API and as a page for a browser."""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ from werkzeug.exceptions import BadRequest, HTTPException
 from kbqa.errors import KBQAError
 from kbqa.server.addresses import DAMAGED
 from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
+
+log = logging.getLogger(__name__)
 
 _JSON_PATHS = ("/api/", "/healthz", "/openapi.json")
 _MESSAGES = {
@@ -23,6 +26,8 @@ _PAGE_MESSAGES = {
 
 
 def refuse(error: KBQAError) -> Response:
+    for note in getattr(error, "__notes__", ()):
+        log.warning("%s %s", error, note)
     return show_error(BadRequest(str(error)))
 
 

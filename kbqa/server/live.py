@@ -56,6 +56,10 @@ class LiveKB:
             self.fallbacks.commonsense.load()
         self.snapshot = self._load(source.fingerprint())
         self.problem: str | None = None
+        self._first_notices, self._staleness = (
+            set(self.snapshot.index.notices()),
+            source.staleness(),
+        )
         self._seen = self._tried = self.snapshot.fingerprint
         self._watcher: threading.Thread | None = None
         self._starting, self._closed = threading.Lock(), threading.Event()
@@ -72,7 +76,7 @@ class LiveKB:
 
     def poll(self) -> None:
         """Files are read once two polls find them alike, so a save in progress is left alone."""
-        earlier = self._seen
+        earlier, self._staleness = self._seen, self.source.staleness()
         try:
             self._seen = self.source.fingerprint()
         except KBQAError as error:
@@ -83,6 +87,11 @@ class LiveKB:
         if self._seen == earlier and self._seen != self._tried:
             self._tried = self._seen
             self._switch(self._seen)
+
+    def news(self) -> list[str]:
+        """That the index is out of date, and the reading notices that edits have brought."""
+        notices = [n for n in self.snapshot.index.notices() if n not in self._first_notices]
+        return [self._staleness, *notices] if self._staleness else notices
 
     def _switch(self, fingerprint: str) -> None:
         try:

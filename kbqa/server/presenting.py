@@ -32,6 +32,7 @@ def _page_context() -> dict[str, Any]:
     return {
         "kb": served(),
         "reload_error": reload_error(),
+        "news": [] if is_upload() else live_kb().news(),
         "is_bundled": live_kb().source.bundled and not is_upload(),
         "upload": g.get("upload"),
         "is_upload_gone": g.get("is_upload_gone"),

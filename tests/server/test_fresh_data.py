@@ -1,8 +1,10 @@
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from kbqa.api import corrections_of
 from kbqa.store.source import KBSource
 
 
@@ -71,3 +73,40 @@ def test_a_broken_edit_keeps_the_last_good_data_and_says_so(make_app, staff, bro
     settle(app)
     assert office(client) == "Nairobi"
     assert not client.get("/healthz").json["stale"]
+
+
+def test_a_notice_that_an_edit_brings_is_shown_until_it_is_mended(make_app, staff):
+    staff.write_text(clean := f"Our staff\n\n{staff.read_text()}")
+    app = make_app(staff)
+    staff.write_text(clean.replace("72000", "<b>ask</b>"))
+    settle(app)
+    page = app.test_client().get("/").text
+    assert "salary: 1 of 4 cells cannot be read as a number" in page
+    assert "<b>ask" not in page and "above the header" not in page
+    staff.write_text(clean)
+    settle(app)
+    assert 'id="news"' not in app.test_client().get("/").text
+
+
+def test_a_served_index_says_that_it_is_older_than_its_source(make_app, staff, tmp_path):
+    KBSource.of(staff).build(tmp_path / "index")
+    app = make_app(tmp_path / "index")
+    move_ada(staff)
+    settle(app)
+    assert "is older than staff.csv" in app.test_client().get("/").text
+
+
+def test_only_the_owner_learns_where_damaged_corrections_lie(make_app, staff, run):
+    client, path = make_app(staff).test_client(), corrections_of(KBSource.of(staff)).path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    entry = {"pattern": "where is <e>", "path": [], "question": "q", "answer": "a"}
+    odd_step = {"path": [{"relation": "office", "inverse": "no"}]}
+    edits = [
+        {"version": 2, "corrections": [entry | edit]} for edit in ({}, odd_step, {"tree": {"a": 1}})
+    ]
+    for text in ("{", "[" * 10_000, '{"version": 99}', '{"version": 2}', *map(json.dumps, edits)):
+        path.write_text(text)
+        for address in ("/api/ask?q=Where is Ada Okafor?", "/api/corrections", "/?q=Who is Ada?"):
+            reply = client.get(address).text
+            assert "corrections" in reply and "The file of" in reply and path.stem not in reply
+    assert str(path) in run("teach", "--list", "--kb", staff).err
