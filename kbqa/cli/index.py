@@ -20,5 +20,6 @@ def index(
 ) -> None:
     """Build an index. An earlier one at --out is replaced only when the new one is whole."""
     source = KBSource.of(files, options)
-    TerminalProgress().note(f"Indexing {source.name}.")
-    show_summary({"name": str(out), **source.build(out).summary()}, as_json)
+    progress = TerminalProgress()
+    progress.note(f"Indexing {source.name}.")
+    show_summary({"name": str(out), **source.build(out, progress).summary()}, as_json)

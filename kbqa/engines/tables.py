@@ -18,11 +18,12 @@ from kbqa.catalog.schema import Catalog, Relation, Type
 from kbqa.engines.loading import load
 from kbqa.engines.sql import Statement, compile_query
 from kbqa.errors import KBQAError
-from kbqa.folders import cache_folder, replacing
+from kbqa.folders import replacing
 from kbqa.formats import FolderFormat
 from kbqa.query.columns import Column, columns_of
 from kbqa.query.tree import Query
 from kbqa.result import MAX_ROWS
+from kbqa.store import cache
 from kbqa.store.index import Index
 from kbqa.store.memory import MANY_FACTS, release_memory
 from kbqa.store.source import digest
@@ -33,10 +34,15 @@ _FORMAT = FolderFormat("tables", 1, "kbqa ask")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _FEW_FACTS = 500_000  # for these, a second thread costs more than it saves
 _LONG_COLUMN = 50_000
+_FEW_COLUMNS = 20
 
 
 class QueryError(KBQAError):
     """The engine cannot run this query, such as one that adds up names."""
+
+
+class _WriteError(Exception):
+    """DuckDB could not write its file."""
 
 
 @dataclass(frozen=True)
@@ -112,31 +118,41 @@ class Tables:
         name = f"tables-{digest(_TABLES_VERSION, state.st_size, state.st_mtime_ns)}"
         place = index.folder.resolve()
         # An index in the cache keeps them, so that both go together. Any other is left as it is.
-        is_cached = place.is_relative_to(cache_folder().resolve() / "indexes")
-        home = place if is_cached else cache_folder() / "tables" / digest(str(place))
+        is_cached = place.is_relative_to(cache.indexes_folder().resolve())
+        home = place if is_cached else cache.indexes_folder() / f"{digest(str(place))}-tables"
         with self._opening:
             try:
                 if self._keep:
-                    return self._kept(home / name)
-            except OSError:
-                pass  # a cache that cannot be written only costs time
+                    return self._kept(home / name, is_cached)
+            except (OSError, _WriteError) as error:
+                if cache.is_full_disk(error):  # one that is read-only only costs time
+                    raise cache.write_error(home.parent, error) from error
             scratch = Path(tempfile.mkdtemp(prefix="kbqa-"))
-            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
-            self._build(scratch)
+            remove = weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+            try:
+                self._build(scratch)
+            except (OSError, _WriteError) as error:
+                remove()
+                raise cache.write_error(scratch.parent, error) from error
             return scratch
 
-    def _kept(self, folder: Path) -> Path:
+    def _kept(self, folder: Path, is_cached: bool) -> Path:
+        home = folder.parent
         if not self._is_whole(folder):
             from filelock import FileLock
 
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder.with_name("tables.lock")):
+            home.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(cache.lock_path(home)):
                 if not self._is_whole(folder):
-                    for stale in folder.parent.glob("tables-*"):
+                    home.mkdir(exist_ok=True)
+                    if not is_cached:
+                        cache.Origin([str(self._index.folder.resolve())], {}).save(home)
+                    for stale in (*home.glob("tables-*"), *cache.drafts(home)):
                         shutil.rmtree(stale, ignore_errors=True)
                     with replacing(folder) as draft:
                         draft.mkdir()
                         self._build(draft)
+        cache.mark_used(home)
         return folder
 
     @staticmethod
@@ -158,10 +174,16 @@ class Tables:
         config: dict[str, Any] = _OFFLINE | {"threads": 1}
         if facts < _LONG_COLUMN * len(contents.catalog.relations):
             config["default_block_size"] = 16384  # every column takes at least a block
-        with duckdb.connect(folder / "tables.duckdb", config=config) as connection:
-            connection.begin()
-            load(connection, contents, self._index)
-            connection.commit()
+        elif len(contents.catalog.relations) <= _FEW_COLUMNS:
+            config["memory_limit"] = "400MB"  # or it keeps all that it has written
+        try:
+            with duckdb.connect(folder / "tables.duckdb", config=config) as connection:
+                connection.begin()
+                load(connection, contents, self._index)
+                connection.commit()
+                connection.execute("CHECKPOINT")  # closing would hide its failure
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise _WriteError(str(error)) from error
         catalog = contents.catalog
         np.save(folder / "types.npy", catalog.node_types)
         described = {

@@ -1,5 +1,6 @@
 """The cached indexes: what each was built from, and which can go."""
 
+import errno
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from kbqa.folders import cache_folder
 DEFAULT_LIMIT_GB = 20
 _SOURCES = "sources.json"
 _DAY_SECONDS = 86_400
+_FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
 
 
 def indexes_folder() -> Path:
@@ -64,7 +66,7 @@ def cached_indexes() -> list[CachedIndex]:
     found = []
     for folder in indexes_folder().glob("[!.]*-*"):
         with suppress(OSError):  # another process may be removing it
-            size = sum(file.stat().st_size for file in folder.iterdir())
+            size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
             origin = Origin.of(folder)
             found.append(
                 CachedIndex(folder, origin.paths if origin else [], size, folder.stat().st_mtime)
@@ -112,6 +114,23 @@ def drafts(folder: Path, name: str = "*") -> list[Path]:
 def lock_path(folder: Path) -> Path:
     """One lock covers every index of the same files and options, and their drafts."""
     return folder.with_name(f"{folder.name.lstrip('.').partition('-')[0]}.lock")
+
+
+def is_full_disk(error: Exception) -> bool:
+    """For an OSError, or for DuckDB's, which only quotes the system's words."""
+    number = getattr(error, "errno", None)
+    is_short_write = isinstance(error, OSError) and number is None  # as numpy reports one
+    return is_short_write or any(n == number or os.strerror(n) in str(error) for n in _FULL_DISK)
+
+
+def write_error(folder: Path, error: Exception) -> KBQAError:
+    if is_full_disk(error):
+        return KBQAError(
+            f"The disk that holds {folder} is full, so the index cannot be written. Free some "
+            "space, as `kbqa cache clear` does, or choose another disk with KBQA_CACHE or --out."
+        )
+    cause = str(getattr(error, "strerror", error)).splitlines()[0].rstrip(".")
+    return KBQAError(f"The index cannot be written in {folder}: {cause}.")
 
 
 def _remove_drafts() -> None:

@@ -1,6 +1,5 @@
 """What `--kb` names, and the cached index of files that have none."""
 
-import errno
 import glob
 import hashlib
 import os
@@ -17,6 +16,7 @@ from kbqa.sources import READERS_VERSION, ReadOptions, read_files
 from kbqa.sources.folders import source_files
 from kbqa.store import cache
 from kbqa.store.index import Index
+from kbqa.store.memory import MANY_FACTS
 from kbqa.store.schema import INDEX_FORMAT
 
 PathLike = str | os.PathLike[str]
@@ -124,7 +124,7 @@ class KBSource:
             "Build it again with `kbqa index`."
         )
 
-    def build(self, folder: Path) -> Index:
+    def build(self, folder: Path, progress: Progress | None = None) -> Index:
         from kbqa.store.building import write_index
 
         if self.is_index:
@@ -135,11 +135,13 @@ class KBSource:
         self.fingerprint()  # names a file that is missing
         origin = cache.Origin(self._given(), cache.file_states(self.files()))
         graph = read_files(self.paths, self.options)
+        if progress and (facts := len(graph.facts) // 3) >= MANY_FACTS:
+            progress.note(f"Read {facts:,} facts. Writing their index.")
         try:
             write_index(graph, folder, self.options.date_order)
             origin.save(folder)
         except OSError as error:
-            raise _write_error(target.parent, error) from error
+            raise cache.write_error(target.parent, error) from error
         for leftover in leftovers:
             shutil.rmtree(leftover, ignore_errors=True)
         return Index(folder)
@@ -166,7 +168,7 @@ class KBSource:
                 shutil.rmtree(folder, ignore_errors=True)
             if sum(path.stat().st_size for path in self.files()) > _QUIET_BYTES:
                 progress.note(f"Indexing {self.name}. This is done once.")
-            index = self.build(folder)
+            index = self.build(folder, progress)
             for stale in set(folder.parent.glob(f"{family}-*")) - {folder}:
                 shutil.rmtree(stale, ignore_errors=True)
             cache.tidy()
@@ -180,13 +182,3 @@ def _has_content(path: Path) -> bool:
         return path.stat().st_size > 0
     except OSError:
         return False
-
-
-def _write_error(folder: Path, error: OSError) -> KBQAError:
-    # numpy reports a short write with no error number.
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, None):
-        return KBQAError(
-            f"The disk that holds {folder} is full, so the index cannot be written. Free some "
-            "space, as `kbqa cache clear` does, or choose another disk with KBQA_CACHE or --out."
-        )
-    return KBQAError(f"The index cannot be written in {folder}: {error.strerror}.")

@@ -1,9 +1,14 @@
 import errno
 import json
+import os
+import shutil
 
+import duckdb
 import pytest
 from filelock import FileLock
 
+from kbqa.engines import tables
+from kbqa.engines.tables import Tables
 from kbqa.errors import KBQAError
 from kbqa.store import building, cache
 from kbqa.store.source import KBSource
@@ -85,3 +90,28 @@ def test_files_as_a_shell_expands_them(table, run):
     files = [table(name) for name in ("a.csv", "b.csv", "c.csv")]
     assert json.loads(run("info", "--kb", *files, "--json").out)["entities"] == 3
     assert run("info", "--kb", files[0], "stray").status == 2
+
+
+def test_tables_count_as_their_indexes_do(table, tmp_path):
+    index = KBSource.of(table("a.csv")).open()
+    before = cache.cached_indexes()[0].size
+    (leftover := index.folder / ".tables-x.0123abcd.part").mkdir()
+    assert "a" in Tables(index).catalog.types
+    assert cache.cached_indexes()[0].size > before
+    assert not leftover.exists()
+
+    own = KBSource.of(table("b.csv")).build(tmp_path / "out")
+    assert "b" in Tables(own).catalog.types
+    assert [str(own.folder)] in cached()
+    shutil.rmtree(own.folder)
+    cache.tidy()
+    assert len(cached()) == 1
+
+
+def test_a_disk_that_fills_up_under_the_tables_is_named(table, monkeypatch):
+    def fill(*_):
+        raise duckdb.IOException(f'Could not write file "x": {os.strerror(errno.ENOSPC)}')
+
+    monkeypatch.setattr(tables, "load", fill)
+    with pytest.raises(KBQAError, match=r"disk that holds .*indexes is full"):
+        Tables(KBSource.of(table("a.csv")).open()).catalog  # noqa: B018
