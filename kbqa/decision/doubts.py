@@ -32,7 +32,11 @@ def misread_name(
     parts = [mention.span for mention in mentions if mention.fit == "partial"]
     spans = [_longer_name(span, left, question, index) for span in parts]
     # One person's first name, and another's last.
-    spans += [(one[0], other[1]) for one, other in permutations(parts, 2) if one[1] == other[0]]
+    spans += [
+        (one[0], other[1])
+        for one, other in permutations(parts, 2)
+        if one[1] == other[0] and _runs_on(question, one[1] - 1)
+    ]
     return next((Doubt("unknown_name", span) for span in spans if span), None)
 
 
@@ -57,6 +61,12 @@ def first_run(positions: Sequence[int]) -> Span:
     return positions[0], end
 
 
+def _runs_on(question: Question, position: int) -> bool:
+    """Whether no comma or other mark parts this word from the next."""
+    first, second = question.places[position : position + 2]
+    return not question.text[first.end : second.start].strip(" -")
+
+
 def _longer_name(
     span: Span, left: Collection[int], question: Question, index: Index
 ) -> Span | None:
@@ -65,8 +75,7 @@ def _longer_name(
     def continues(position: int, neighbour: int) -> bool:
         if position not in left:
             return False
-        first, second = (question.places[i] for i in sorted((position, neighbour)))
-        if question.text[first.end : second.start].strip(" -"):
+        if not _runs_on(question, min(position, neighbour)):
             return False
         if question.capitalised[position]:
             return True

@@ -24,7 +24,7 @@ TYPED_TRAITS = slice(0, 2)  # those of a word that depend on capitals and quotat
 _KINDS = ("text", "number", "date", "flag", "link")
 _ROLES = ("name", "key", "measure", "category", "time")
 _QUOTED = re.compile(r"""["“].+?["”]|(?<!\w)'.+?'(?!\w)""")
-_MARKS = re.compile(r"""[,$%<>=:'/.-]""")
+_MARKS = re.compile(r"""[,$%<>=!:'/.-]""")
 
 
 class Tie(IntEnum):

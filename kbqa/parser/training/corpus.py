@@ -35,6 +35,7 @@ from kbqa.store.source import KBSource
 Corpus = dict[tuple[str, bool], list[Example]]
 INVENTED = "invented"
 _TRIES_A_KB = 90
+_INVENTED_ABSENT_SHARE = 0.3  # these have the most ways to ask for a column without its header
 _SET_ASIDE = {"spider": 8, "worked": 16, "wikitablequestions": 5}  # one KB in so many
 
 
@@ -54,7 +55,7 @@ def read_corpus(spider: Path, wikitables: Path, invented_kbs: int, progress: Pro
     jobs = [*_spider_jobs(spider), *_wikitable_jobs(wikitables)]
     worked = sorted(resource("worked").glob("*.txt"))
     jobs += [Job("worked", path.stem, partial(_worked, path)) for path in worked]
-    makers = (_records, _records, _invented, _records, _links)
+    makers = (_records, _links, _invented, _records, _invented, _links, _records)
     jobs += [Job(INVENTED, str(n), makers[n % len(makers)]) for n in range(invented_kbs)]
     corpus: Corpus = {}
     with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), _one_thread) as pool:
@@ -163,7 +164,8 @@ _fields = cache(load_fields)
 def _invented(folder: Path, rng: Random) -> Iterator[Example]:
     field = rng.choice(_fields())
     kb = invent_kb(field, rng)
-    lessons = _lessons(WorkedKB(kb.files, []).write(folder), folder, rng)
+    index = KBSource.of(WorkedKB(kb.files, []).write(folder)).build(folder / "index")
+    lessons = Lessons(index, _matcher(), rng, _INVENTED_ABSENT_SHARE)
     for text, program in composed(kb, lessons.catalog, _TRIES_A_KB, rng):
         with suppress(ProgramError, KBQAError):
             linked = lessons.link(text)

@@ -49,7 +49,10 @@ class Example:
 class Lessons:
     """Makes the examples of one KB."""
 
-    def __init__(self, index: Index, matcher: Matcher, rng: Random) -> None:
+    def __init__(
+        self, index: Index, matcher: Matcher, rng: Random, absent_share: float = _ABSENT_SHARE
+    ) -> None:
+        self._absent_share = absent_share
         self.catalog, self._rng = read_contents(index).catalog, rng
         self.setting = Setting(index, self.catalog, matcher.model, word_vectors(matcher.model))
         self.link = Linking(index, matcher, own_style()).link
@@ -62,7 +65,7 @@ class Lessons:
         scene = self.setting.scenes.of(linked, _LIMITS, needed)
         yield _example(scene, program)
         columns = self._dispensable(program)
-        if columns and self._rng.random() < _ABSENT_SHARE:
+        if columns and self._rng.random() < self._absent_share:
             column = self._rng.choice(columns)
             if words := _naming(column, scene, linked, program):
                 lacking = self.setting.scenes.of(linked, _LIMITS, hidden=[column])

@@ -62,7 +62,7 @@ class Slots:
             return Filled(_plural(self[slot[0]].words), [])
         if slot in ("n", "m"):
             return Filled(self._noun[slot == "n"], [Rows(self._root)])
-        if slot in ("e", "f"):
+        if slot in ("e", "f", "o"):
             name = self._value(self._kb.names[self._table])
             return Filled(name, [Rows(self._root), "=", Given(name)])
         if slot == "not_e":
@@ -75,6 +75,12 @@ class Slots:
             return Filled(text := rng.choice(options.split()), [Given(text)])
         if slot == "pronoun":
             return Filled(rng.choice(("he", "she", "it", "that", "that one")), [])
+        if slot in ("every", "any"):
+            words, tokens = self["one"]
+            words = f"{slot} {words.removeprefix('the ')}"
+            if "@person" in self._table.names and rng.random() < 0.6:
+                words = words.replace(f"{slot} {self._noun[0]}", f"{slot}one")
+            return Filled(words, tokens)
         if slot in ("S", "one", "w", "w2"):
             return self._picking(slot)
         return self._measured(slot)
@@ -98,7 +104,7 @@ class Slots:
             return Filled(self._said(column, column.phrases.get("phrase", []) + owned), [])
         if key == "ask":
             return Filled(self._said(column, column.phrases[key], subject or "e"), [])
-        return self._condition(column, self._rng.choice(column.phrases[key]))
+        return self._condition(column, self._rng.choice(column.phrases[key]), True, subject or "e")
 
     def _picking(self, slot: str) -> Filled:
         """Words that pick rows: a noun with what follows it, or a clause."""
@@ -112,7 +118,9 @@ class Slots:
         )
         return Filled(words if slot == "S" else f"the {words}", tokens)
 
-    def _condition(self, column: Column, template: str, plural: bool = True) -> Filled:
+    def _condition(
+        self, column: Column, template: str, plural: bool = True, subject: str = "e"
+    ) -> Filled:
         if column.kind == "flag":
             tokens: list[Token] = ["=", "yes"]
             value = ""
@@ -121,7 +129,7 @@ class Slots:
             tokens = [comparator(template, column.kind), Given(value)]
         else:
             raise LookupError(template)
-        words = self._said(column, [template.replace("{v}", value)], plural=plural)
+        words = self._said(column, [template.replace("{v}", value)], subject, plural)
         return Filled(words, [*self._path(column), *tokens])
 
     def _measured(self, slot: str) -> Filled:

@@ -10,9 +10,9 @@ from kbqa.parser.training.records.tables import Column, Table, choices
 _SIGNS = {
     ">": ("over {}", "above {}", "more than {}", "greater than {}", "> {}", "higher than {}"),
     "<": ("under {}", "below {}", "less than {}", "lower than {}", "< {}"),
-    ">=": ("at least {}", "{} or more", "{} and up", "{} or higher"),
-    "<=": ("at most {}", "{} or less", "no more than {}", "up to {}"),
-    "=": ("{}", "exactly {}"),
+    ">=": ("at least {}", "{} or more", "{} and up", "{} or higher", ">= {}"),
+    "<=": ("at most {}", "{} or less", "no more than {}", "up to {}", "<= {}"),
+    "=": ("{}", "exactly {}", "= {}"),
 }
 _PERIOD_SIGNS = {"in": "=", "during": "=", "for": "=", "after": ">", "before": "<", "since": ">="}
 _ORDINALS = ("first", "second", "third", "fourth")

@@ -9,6 +9,13 @@ from kbqa.parser.training.invented.files import invented_name
 from kbqa.parser.training.worked import WorkedKB
 
 _LABELS = ("salary", "city", "age", "country", "rating", "email", "start date", "team", "size")
+_SUPERIORS = ("manager", "boss", "supervisor", "line manager")
+_HELD_AS = {
+    **{verb: verb for verb in ("mentor", "coach", "tutor", "sponsor", "host")},
+    **{verb: f"{verb.rstrip('e')}er" for verb in ("manage", "teach", "train", "employ", "review")},
+    **{verb: f"{verb.rstrip('e')}or" for verb in ("supervise", "advise", "audit", "operate")},
+}
+_FILES = ("people", "employees", "members", "team", "contacts", "data", "export")
 
 
 class Link(NamedTuple):
@@ -27,37 +34,42 @@ class Link(NamedTuple):
 def links_kb(rng: Random) -> WorkedKB:
     lines = resource("invented", "verbs.txt").read_text(encoding="utf-8").splitlines()[1:]
     nouns = [line for line in lines if " " not in line]
-    chosen = rng.sample(nouns if rng.random() < 0.2 else lines, rng.randint(1, 5))
+    roles = [line for line in lines if line.split()[0] in (*_HELD_AS, "report", "answer")]
+    chosen = rng.sample(rng.choices((nouns, roles, lines), (3, 2, 5))[0], rng.randint(1, 4))
     links = list(
         {link.header: link for link in (_link(line.split(), rng) for line in chosen)}.values()
     )
     words, label = rng.choice((1, 1, 2)), rng.choice(_LABELS)
     names = list(dict.fromkeys(invented_name(rng, words) for _ in range(rng.randint(7, 16))))
     facts = {link.header: _chains(names, rng) for link in links}
-    values = [
-        str(rng.randint(20, 90))
-        if label in ("salary", "age", "rating", "size")
-        else invented_name(rng, 1)
-        for _ in names
-    ]
     has_label = rng.random() < 0.4
-    if rng.random() < 0.3:
-        rows = [["name", *facts, label]]
-        rows += [
-            [n, *(own.get(n, "") for own in facts.values()), v]
-            for n, v in zip(names, values, strict=True)
-        ]
-        files, has_label = {"people.csv": "".join(",".join(row) + "\n" for row in rows)}, True
+    if rng.random() < 0.5:
+        columns = {header: [own.get(n, "") for n in names] for header, own in facts.items()}
+        for header in (label, *rng.sample(_LABELS, rng.randint(0, 5))):
+            columns[header] = _values(header, len(names), rng)
+        headers = rng.sample(list(columns), len(columns))
+        rows = [("name", *headers), *zip(names, *(columns[h] for h in headers), strict=True)]
+        file = f"{rng.choice(_FILES)}.csv"
+        files, has_label = {file: "".join(",".join(row) + "\n" for row in rows)}, True
     else:
         triples = [(s, header, o) for header, own in facts.items() for s, o in own.items()]
+        values = _values(label, len(names), rng)
         triples += [(n, label, v) for n, v in zip(names, values, strict=True)] * has_label
         files = {"facts.tsv": "".join("\t".join(triple) + "\n" for triple in triples)}
     questions = []
     for link in links:
         linked = sorted({*facts[link.header], *facts[link.header].values()})
-        for _ in range(2 if len(links) > 2 else 4):
+        for _ in range(2 if len(links) > 2 else 5):
             questions += _questions(link, *rng.sample(linked, 2), label * has_label, rng)
-    return WorkedKB(files, rng.sample(questions, min(len(questions), 36)))
+    return WorkedKB(files, rng.sample(questions, min(len(questions), 44)))
+
+
+def _values(label: str, count: int, rng: Random) -> list[str]:
+    if label in ("salary", "age", "rating", "size"):
+        return [str(rng.randint(20, 90)) for _ in range(count)]
+    if label == "start date":
+        return [f"{rng.randint(2001, 2024)}-0{rng.randint(1, 9)}-15" for _ in range(count)]
+    return rng.choices([invented_name(rng, 1) for _ in range(4)], k=count)
 
 
 def _chains(names: list[str], rng: Random) -> dict[str, str]:
@@ -79,6 +91,7 @@ def _link(forms: list[str], rng: Random) -> Link:
         other = [
             f"whose {noun} is {{d}}",
             f"who is {{d}} the {noun} of",
+            f"whose {noun} is {{d}}",
             f"who has {{d}} as {noun}",
         ]
         check = [f"is {{d}} the {noun} of {{o}}", f"is {{d}} {{o}}'s {noun}"]
@@ -93,6 +106,11 @@ def _link(forms: list[str], rng: Random) -> Link:
         doer = [f"{who} {says}{tail} {{o}}"] * 3 + [f"which ones {past}{tail} {{o}}"]
         other = [f"{who} {does} {{d}} {plain}{tail}"] * 3 + [f"{{d}} {says}{tail} {who}"]
         check = [f"{does} {{d}} {plain}{tail} {{o}}"]
+        if tail == " to" and plain in ("report", "answer") and rng.random() < 0.6:
+            # A link is often held under a noun, and asked for with a verb.
+            headers, from_doer = (rng.choice(_SUPERIORS),) * 2, True
+        if plain in _HELD_AS and rng.random() < 0.6:
+            headers, from_doer = (_HELD_AS[plain],) * 2, False
         if not tail:
             doer += [f"{who} {was} {{o}} {done} by", f"by whom {was} {{o}} {done}"]
             other += [f"{who} {was} {done} by {{d}}", f"{who} has {{d}} {done}"]
@@ -129,10 +147,10 @@ def _questions(
         ):
             counted = f"how many {question.split(maxsplit=1)[1]}".format(d=one, o=one)
             yield counted, f"show count {shown} {where}"
-        if label and rng.random() < 0.5:
+        if label and rng.random() < 0.4:
             question = rng.choice((f"what is the {label} of {phrase}", f"{label} of {phrase}"))
             yield question, f"show {'' if is_back else f'via {column} '}[{label}] {where}"
-        elif rng.random() < 0.4:
+        elif rng.random() < 0.55:
             twice = (
                 f'show <> where via {column} {column} = "{one}"'
                 if is_back

@@ -2,7 +2,7 @@
 
 | Slot | Stands for |
 | --- | --- |
-| n, m, e, f | The rows' noun, in the plural and the singular, and two rows' names |
+| n, m, e, f, o | The rows' noun, in the plural and the singular, and three rows' names |
 | S, A, s | Rows that meet conditions; those, or all rows; one such row |
 | W, W2 | A clause |
 | P, Q, Q2, T, Y | A closing phrase or none; the same without a time; one that is there; a time; a year or none |
@@ -11,6 +11,7 @@
 | g, h, c, cs, id, ids | Columns to group by; a category; a key that rows share |
 | most, more, top, rate | A superlative, a comparative, a clause for the largest total, a flag's share |
 | part, partly, time, when, y1, y2 | A part of a date; the time to group by; the date; two years |
+| did, lately | What the date is of; a time that depends on today's date |
 """
 
 import re
@@ -28,9 +29,14 @@ from kbqa.parser.training.records.conditions import (
 )
 from kbqa.parser.training.records.tables import TIMES, Column, Table, choices
 
-_ABSENT_SHARE = 0.05
+_ABSENT_SHARE = 0.06
+_FOREIGN_SHARE = 0.05
 _HEADER_SHARE = 0.3
 _PARTS = {"year": "yearly", "month": "monthly", "quarter": "quarterly", "day": "daily"}
+_LATELY = (
+    *(f"{w} {part}" for w in ("last", "this", "next") for part in ("year", "month", "week")),
+    *("yesterday", "today", "in the past 30 days", "so far this quarter", "two years ago"),
+)
 _GROUPS, _CONDITIONS = ("category", "flag"), ("category", "flag", "measure", *TIMES)
 
 
@@ -57,8 +63,12 @@ class Slots:
         rng, name = self._rng, slot.partition(".")[0]
         if slot in ("n", "m"):
             return Filled(self._table.nouns[-(slot == "n")])
-        if slot in ("e", "f"):
-            names = self._column("name", ("name",)).cells[slot == "f" : 8 : 2]
+        if slot == "lately":
+            return Filled(rng.choice(_LATELY))
+        if slot == "did":
+            return Filled(self._phrase(self._column("time", TIMES), "verb"))
+        if slot in ("e", "f", "o"):
+            names = self._column("name", ("name",)).cells["efo".index(slot) : 9 : 3]
             return Filled(text := rng.choice(names), f'<> = "{text}"')
         if slot in ("k", "x"):
             text = rng.choice(("2", "3", "3", "5", "5", "10", "three", "five", "ten"))
@@ -96,7 +106,7 @@ class Slots:
         return self._columns[slot]
 
     def _naming(self, column: Column, words: str) -> str:
-        self.lacking += [words] * (column in self._table.absent)
+        self.lacking += [words] * (column not in self._table.columns)
         return words
 
     def _called(self, column: Column, plural: bool = False, is_said: bool = True) -> str:
@@ -115,6 +125,8 @@ class Slots:
     ) -> Said:
         rng = self._rng
         likely = rng.choice((_GROUPS, _GROUPS, kinds))
+        if "flag" in kinds and self._table.foreign and rng.random() < _FOREIGN_SHARE:
+            self._columns.setdefault(slot, rng.choice(self._table.foreign))
         column = self._column(slot, tuple(kind for kind in kinds if kind in likely) or kinds)
         if column.kind in TIMES:
             options = time_phrases(column, self._table, rng)

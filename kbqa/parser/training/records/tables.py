@@ -11,6 +11,7 @@ from random import Random
 from typing import Any
 
 from kbqa.folders import resource
+from kbqa.linking.header_words import content_stems
 from kbqa.parser.training.invented.files import ANONYMOUS_FILES, FLAGS, invented_name
 
 _KEPT_SHARE = 0.8
@@ -36,6 +37,7 @@ class Table:
     nouns: list[str]  # what one row is called, and several
     columns: list[Column]
     absent: list[Column]  # described, and left out of the file
+    foreign: list[Column]  # of other tables, for conditions that this one cannot meet
 
     def csv(self) -> str:
         text = io.StringIO()
@@ -75,7 +77,22 @@ def invent_table(rng: Random) -> Table:
         rng.choice(choices(described["rows"])).split("/"),
         kept,
         absent,
+        [_column(about, size, rng) for about in _unrelated(described, rng)],
     )
+
+
+def _unrelated(described: dict[str, Any], rng: Random) -> list[dict[str, Any]]:
+    """Other tables' flags and categories that share no word with this table's description."""
+
+    def stems(about: Any) -> set[str]:
+        if isinstance(about, dict | list):
+            parts = about.values() if isinstance(about, dict) else about
+            return {stem for part in parts for stem in stems(part)}
+        return set(content_stems(about)) if isinstance(about, str) else set()
+
+    own = stems(described) - stems(["flag", "category"])
+    others = (about for other in rng.sample(descriptions(), 8) for about in other["columns"])
+    return [about for about in others if "values" in about and own.isdisjoint(stems(about))]
 
 
 def _season(rng: Random) -> dict[str, Any]:
