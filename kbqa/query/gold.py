@@ -9,7 +9,7 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
-from kbqa.english.dates import parse_date
+from kbqa.english.dates import evident_orders, parse_date
 from kbqa.english.numbers import parse_amount
 from kbqa.errors import KBQAError
 
@@ -18,7 +18,7 @@ _MOST_ARRANGEMENTS = 200
 
 
 @lru_cache(maxsize=200_000)
-def comparable(cell: Any) -> Any:
+def comparable(cell: Any, date_order: str | None = None) -> Any:
     """Text regardless of case, numbers to two decimals, and dates by their moment."""
     if isinstance(cell, bytes):
         cell = cell.decode(errors="replace")
@@ -26,15 +26,25 @@ def comparable(cell: Any) -> Any:
         text = " ".join(cell.split())
         if amount := parse_amount(text):
             cell = amount.number
-        elif period := parse_date(text, None):
+        elif period := parse_date(text, date_order):
             return "date", period[0]
         else:
             return text.casefold() or None
     return None if cell is None else round(cell + 1e-9, 2)
 
 
-def _comparable_rows(rows: Iterable[Sequence[Any]]) -> list[Row]:
-    return list(dict.fromkeys(tuple(map(comparable, row)) for row in rows))
+def _date_order(rows: Iterable[Sequence[Any]]) -> str | None:
+    """A gold 8/29/2013 tells which day a gold 8/6/2013 is."""
+    orders = evident_orders({cell for row in rows for cell in row if isinstance(cell, str)})
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _comparable_rows(rows: Iterable[Sequence[Any]], date_order: str | None) -> list[Row]:
+    return list(dict.fromkeys(_comparable_row(row, date_order) for row in rows))
+
+
+def _comparable_row(row: Sequence[Any], date_order: str | None) -> Row:
+    return tuple(comparable(cell, date_order) for cell in row)
 
 
 @dataclass(frozen=True)
@@ -44,10 +54,13 @@ class Gold:
     rows: frozenset[Row]
     tied: frozenset[Row] = frozenset()
     places: dict[Row, int] = field(default_factory=dict)
+    date_order: str | None = None
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[Any]]) -> "Gold":
-        return cls(frozenset(_comparable_rows(rows)))
+        rows = list(rows)
+        order = _date_order(rows)
+        return cls(frozenset(_comparable_rows(rows, order)), date_order=order)
 
     @property
     def is_empty(self) -> bool:
@@ -55,7 +68,7 @@ class Gold:
 
     def is_met_by(self, rows: Iterable[Sequence[Any]]) -> bool:
         """The columns may come in any order."""
-        given = _comparable_rows(rows)
+        given = _comparable_rows(rows, self.date_order)
         if not given or not self.rows:
             return not given and not self.rows
         columns = [set(column) for column in zip(*given, strict=True)]
@@ -85,15 +98,18 @@ def gold_from_sql(database: Path, sql: str) -> Gold:
             ranked = _with_sort_keys(connection, sql) if found else []
     except sqlite3.Error as error:
         raise KBQAError(f"{database.name} cannot run the query {sql!r}: {error}.") from error
-    rows, width = frozenset(_comparable_rows(found)), len(found[0]) if found else 0
+    order = _date_order(ranked or found)
+    rows, width = frozenset(_comparable_rows(found, order)), len(found[0]) if found else 0
     places: dict[Row, int] = {}
     ranks: dict[Row, int] = {}
     for record in ranked:
         rank = ranks.setdefault(record[width:], len(ranks))
         if rank > ranks.get(ranked[: len(found)][-1][width:], rank):
             break
-        places.setdefault(tuple(map(comparable, record[:width])), rank)
-    return Gold(rows, frozenset(places) - rows, places) if rows <= places.keys() else Gold(rows)
+        places.setdefault(_comparable_row(record[:width], order), rank)
+    if not rows <= places.keys():
+        return Gold(rows, date_order=order)
+    return Gold(rows, frozenset(places) - rows, places, order)
 
 
 def _with_sort_keys(connection: sqlite3.Connection, sql: str) -> list[Row]:
