@@ -6,7 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from kbqa.engines.tables import Fetched
+from kbqa.english.dates import parse_date
 from kbqa.result import Cell
+
+_DAY_SECONDS = 86_400
 
 
 def plain(value: Any) -> Cell:
@@ -20,6 +23,23 @@ def plain(value: Any) -> Cell:
     return value if value is None or isinstance(value, int | str) else str(value)
 
 
+def _cell(value: Any, text: str | None, is_flag: bool) -> Cell:
+    if text is None:
+        return plain(value)
+    if is_flag or value is None:
+        return text
+    return _as_precise_as(text, value) if isinstance(value, datetime.datetime) else plain(value)
+
+
+def _as_precise_as(text: str, moment: datetime.datetime) -> Cell:
+    """A cell that says only "1946" does not say the first of January."""
+    period = parse_date(text, "dmy") if moment.day == 1 else None
+    days = (period.end - period.start) / _DAY_SECONDS if period else 0
+    if 28 <= days <= 31:
+        return moment.isoformat()[:7]
+    return moment.isoformat()[:4] if days in (365, 366) else plain(moment)
+
+
 def rows_of(fetched: Fetched, only_asked: bool = False) -> list[list[Cell]]:
     """A flag gives its text, and so does a cell that could not be read as its column's kind."""
     places = [
@@ -29,9 +49,7 @@ def rows_of(fetched: Fetched, only_asked: bool = False) -> list[list[Cell]]:
     ]
     return [
         [
-            record[text]
-            if text is not None and (is_flag or record[value] is None)
-            else plain(record[value])
+            _cell(record[value], None if text is None else record[text], is_flag)
             for (value, text, _), is_flag in places
         ]
         for record in fetched.records

@@ -55,7 +55,8 @@ def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: 
         raise KBQAError(f"The query names {query.missing.text!r}, which the KB lacks.")
     parameters = Parameters()
     aliases = (f"t{number}" for number in count())
-    select = Select(query, catalog, index, parameters, aliases)
+    named: list[str] = []
+    select = Select(query, catalog, index, parameters, aliases, named)
     selected: list[str] = []
 
     def add(sql: str, name: str) -> int | None:
@@ -75,6 +76,8 @@ def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: 
     root = select.joins.place(SELF).row
     add(f"min({root}, {EVIDENCE_ROWS})" if select.is_grouped else root, "_row")
     sql = select.sql(selected)
+    if named:
+        sql = f"WITH {', '.join(named)}\n{sql}"
     return Statement(*parameters.bound(sql), parameters.written_in(sql), outputs)
 
 
@@ -91,7 +94,7 @@ def _branches(nodes: Iterable[Node], catalog: Catalog) -> set[tuple[Step, ...]]:
 
 class Select(Expressions):
     """One SELECT. What is shown, grouped or sorted is joined. A condition on other linked rows
-    goes into EXISTS, so that it repeats no row."""
+    goes into EXISTS, so that it repeats no row. `named` collects the statement's WITH clause."""
 
     def __init__(
         self,
@@ -100,11 +103,12 @@ class Select(Expressions):
         index: Index,
         parameters: Parameters,
         aliases: Iterator[str],
+        named: list[str],
     ) -> None:
         super().__init__(Joins(catalog, query.root, aliases), catalog, index, parameters, aliases)
         # The best row is the best even if its links lead nowhere: the next one must not stand in.
         self._keeps_blanks = query.is_ranked and not (query.is_aggregated or query.distinct)
-        self._query = query
+        self._query, self._named = query, named
         having = [query.having] if query.having else []
         used = (*query.select, *query.group, *query.order, *query.within, *having)
         self._joined = _branches(used, catalog)
@@ -220,11 +224,17 @@ class Select(Expressions):
         inner = self._inner(query)
         value, _, row = inner.output(query.select[0])
         by_row &= bool(row)
-        sql = inner.sql([f"{row if by_row else value} AS found"])
-        return f"FROM ({sql}) WHERE found IS NOT NULL", by_row
+        source = "(" + inner.sql([f"{row if by_row else value} AS found"]) + ")"
+        if query.is_ranked:  # written in place, it could put a window inside a window's order
+            name = f"_ranked_{next(self._aliases)}"
+            self._named.append(f"{name} AS {source}")
+            source = name
+        return f"FROM {source} WHERE found IS NOT NULL", by_row
 
     def repeats(self, paths: list[Path]) -> bool:
         return bool(self._joined) or all(len(path.steps) > 1 for path in paths)
 
     def _inner(self, query: Query) -> "Select":
-        return Select(query, self._catalog, self._index, self._parameters, self._aliases)
+        return Select(
+            query, self._catalog, self._index, self._parameters, self._aliases, self._named
+        )

@@ -46,6 +46,22 @@ def test_a_text_stays_text_in_a_condition_and_in_its_heading(tables, text, count
     assert rows_of(tables.run(Query("sales", (counted,)))) == [[count]]
 
 
+def test_groups_may_be_ranked_by_a_figure_that_holds_a_ranking(tables):
+    cheapest = Query("sales", (SELF,), order=(tree.Sort(PRICE),), limit=2)
+    units = Aggregate("sum", UNITS, Compare(SELF, "=", cheapest))
+    query = Query("sales", (SHOP, units), group=(SHOP,), order=(tree.Sort(units, True),), limit=1)
+    assert rows_of(tables.run(query)) == [["O'Hare", 6]]
+
+
+def test_a_date_is_shown_no_more_precisely_than_its_cell(tmp_path):
+    cells = ["1946", "March 1950", "1 May 1951", "2 June 1952", "3 July 1953"]
+    lines = ["name,opened", *(f"Hall {n},{cell}" for n, cell in zip("ABCDE", cells, strict=True))]
+    (tmp_path / "halls.csv").write_text("\n".join(lines))
+    tables = Tables(KBSource.of(tmp_path / "halls.csv").build(tmp_path / "index"), keep=False)
+    rows = rows_of(tables.run(Query("halls", (Path((Step("halls", "opened"),)),))), only_asked=True)
+    assert rows == [["1946"], ["1950-03"], ["1951-05-01"], ["1952-06-02"], ["1953-07-03"]]
+
+
 def test_a_period_may_reach_beyond_the_calendar(tables):
     always = Compare(SOLD, "=", tree.Period(-1e200, 1e200, "always"))
     assert rows_of(tables.run(Query("sales", (COUNT,), always))) == [[3]]
