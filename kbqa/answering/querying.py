@@ -14,7 +14,7 @@ from kbqa.answering.proposing import chain_proposal, with_chains, written_propos
 from kbqa.answering.reading import Analysis, Reading
 from kbqa.catalog.schema import Catalog
 from kbqa.chains.search import Chain, Search
-from kbqa.corrections.matching import taught_query
+from kbqa.corrections.matching import Taught, taught_query
 from kbqa.corrections.storing import Correction, Corrections
 from kbqa.corrections.version1 import path_query
 from kbqa.decision.assumptions import assumptions_of, data_notes
@@ -218,10 +218,11 @@ class QueryPipeline(Pipeline):
         for correction in self.corrections.by_precedence():
             if correction.tree is None:
                 query = path_query(correction, linked, proposed, self.setting, self.search)
+                taught = Taught(query) if query else None
             else:
-                query = taught_query(correction, linked, self.setting)
-            if query and (reading := self._plain(query, TAUGHT_CONFIDENCE)):
-                return reading
+                taught = taught_query(correction, linked, self.setting)
+            if taught and (reading := self._plain(taught.query, TAUGHT_CONFIDENCE)):
+                return replace(reading, assumptions=(*taught.assumptions, *reading.assumptions))
         return None
 
     def fits_slots(self, correction: Correction, text: str) -> bool:

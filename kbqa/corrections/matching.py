@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from kbqa.corrections.storing import Correction
 from kbqa.english.words import PLACEHOLDER
@@ -25,6 +26,11 @@ _NEGLIGIBLE_WORDS = ("the", "a", "an", "please")
 _SIGNS = re.compile(r"!=|[<>=≤≥≠%+*]|(?<=\s)[-/](?=\s)")  # no words, and so in no pattern
 _LONGEST_VALUE = 12  # words
 _SPLITS_TRIED = 50
+
+
+class Taught(NamedTuple):
+    query: Query
+    assumptions: tuple[str, ...] = ()  # made in filling its slots, such as a converted unit
 
 
 def wording(words: Sequence[str], spans: Iterable[Span]) -> str:
@@ -78,7 +84,7 @@ def has_signs_of(correction: Correction, text: str) -> bool:
     return _SIGNS.findall(text) == _SIGNS.findall(correction.question)
 
 
-def taught_query(correction: Correction, linked: Linked, setting: Setting) -> Query | None:
+def taught_query(correction: Correction, linked: Linked, setting: Setting) -> Taught | None:
     """None unless each slot gets a value of its own column, which uses all the slot's words."""
     if not has_signs_of(correction, linked.question.text):
         return None
@@ -93,7 +99,7 @@ def taught_query(correction: Correction, linked: Linked, setting: Setting) -> Qu
                 for node in tree.every_node(filled):
                     if isinstance(node, tree.Step):
                         setting.catalog.relation(node)
-                return filled
+                return Taught(filled, tuple(binder.findings.assumptions))
     return None
 
 

@@ -53,7 +53,8 @@ class Corrections:
 
     def by_precedence(self) -> list[Correction]:
         """A wording that spells a name out comes before one with a slot there; then the newest."""
-        return sorted(reversed(self.listed()), key=lambda entry: entry.pattern.count(PLACEHOLDER))
+        newest_first = self.listed()[::-1]
+        return sorted(newest_first, key=lambda entry: entry.pattern.count(PLACEHOLDER))
 
     def add(self, correction: Correction, replaced: Container[Correction] = ()) -> None:
         with self._editing() as entries:

@@ -76,7 +76,7 @@ def _lines(chart: Chart, width: int) -> tuple[list[str], int]:
     free = 0.0
     for point in points:
         half = _width(point.label) / 2
-        middle = min(max(across(point), half), width - half)
+        middle = min(max(across(point), half), width - half - _MARGIN / 2)
         if middle - half >= free:
             shapes.append(_rule(across(point), bottom, across(point), bottom + 5))
             shapes.append(_text(middle, bottom + 20, point.label, _QUIET, _anchor("middle")))

@@ -69,7 +69,7 @@ def unpacked(text: str) -> Query:
             abort(404, f"This link's reading does not fit the data as it is now. {error}")
     used = {key: marks[key] for node in _things(query) for key in node.ids if key in marks}
     now = _found_again(used)
-    return with_ids(query, lambda things: tuple(now.get(key, key) for key in things.ids))
+    return with_things(query, lambda old: replace(old, ids=tuple(now.get(k, k) for k in old.ids)))
 
 
 def _found_again(marks: dict[str, Bookmark]) -> dict[str, str]:
@@ -91,11 +91,11 @@ def gone(mark: Bookmark, found: int) -> str:
     return f"The row that this link names, {mark.name}, is gone or has changed."
 
 
-def with_ids(node: Any, ids_of: Callable[[Things], tuple[str, ...]]) -> Any:
-    """With `ids_of(things)` as the ids of each of its `Things`."""
+def with_things(node: Any, change: Callable[[Things], Things]) -> Any:
+    """With `change` applied to each of its `Things`."""
     if isinstance(node, Things):
-        return replace(node, ids=ids_of(node))
-    return rebuilt(node, lambda child: with_ids(child, ids_of))
+        return change(node)
+    return rebuilt(node, lambda child: with_things(child, change))
 
 
 def _things(node: Node) -> list[Things]:

@@ -8,7 +8,7 @@ from kbqa.answering.bookmarks import Bookmark
 from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
 from kbqa.query.json_form import to_json
-from kbqa.server import access, actions, addresses, requests, showing
+from kbqa.server import access, actions, addresses, namesakes, requests, showing
 from kbqa.server.live import served
 from kbqa.server.requests import page_arguments
 
@@ -28,10 +28,11 @@ def home() -> str | tuple[str, int] | Response:
     with actions.answering():
         query = addresses.unpacked(asked["tree"]) if "tree" in asked else None
         shown = showing.shown_answer(question, asked.get("reading"), query)
-        if "about" in asked and (narrowed := showing.narrowed_to(shown, asked["about"])):
+        if "about" in asked and (narrowed := namesakes.narrowed_to(shown, asked["about"])):
             return redirect(addresses.reading_address(question, narrowed), 303)
         display = showing.display_of(shown, asked.get("sort"), asked["desc"])
     own = shown.reading and shown.reading.query
+    reading_parts = showing.editable_parts(own) if own else []
     return render_template(
         "answer.html",
         question=question,
@@ -39,8 +40,9 @@ def home() -> str | tuple[str, int] | Response:
         result=shown.result,
         explanation=shown.explanation,
         tree=own and addresses.packed(own),
-        reading_parts=showing.editable_parts(own) if own else [],
-        namesakes=showing.namesakes_in(shown),
+        reading_parts=reading_parts,
+        namesakes=namesakes.namesakes_in(shown),
+        suggested=showing.suggested_addresses(shown, reading_parts),
         just_taught="taught" in request.args and showing.is_taught(shown),
         **display,
     )
@@ -103,9 +105,9 @@ def entity() -> str | tuple[str, int]:
         mark = Bookmark(asked["table"], asked["name"], asked["row_key"], key)
         nodes = known.find(mark)
         if len(nodes) != 1:
-            namesakes = known.called(mark.type, mark.name)[: showing.MOST_NAMESAKES]
+            called = known.called(mark.type, mark.name)[: namesakes.MOST_NAMESAKES]
             message = addresses.gone(mark, len(nodes))
-            rows = browsing.told_apart(index, namesakes)
+            rows = browsing.told_apart(index, called)
             return render_template("gone.html", message=message, namesakes=rows), 404
         key = index.key(nodes[0])
     return render_template("entity.html", entity=actions.entity(key, asked["page"]))

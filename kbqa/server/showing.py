@@ -21,15 +21,16 @@ from kbqa.display.svg import NARROW, WIDE, chart_svg
 from kbqa.display.table import Heading, Link, html_table
 from kbqa.engines.outcome import TableOutcome, written_rows
 from kbqa.engines.tables import Fetched
+from kbqa.linking.linked import Linked
 from kbqa.query import tree
 from kbqa.query.editing import Part, parts_of
 from kbqa.query.json_form import query_from_json
 from kbqa.query.tree import Query
 from kbqa.result import Result
-from kbqa.server.addresses import DAMAGED, entity_address, reading_address, with_ids
+from kbqa.server.addresses import DAMAGED, entity_address, reading_address
 from kbqa.server.live import served
+from kbqa.server.presenting import with_name
 
-MOST_NAMESAKES = 50
 _MOST_CHIPS = 12  # a longer list is shown as a table, which can be sorted
 _CLOSE = 0.4  # of the best reading's confidence
 _LEAST_OFFERED = 0.05
@@ -62,6 +63,7 @@ class Shown:
     number: int = 0  # among the question's readings
     is_chosen: bool = False
     is_edited: bool = False  # it is none of the question's own readings
+    linked: Linked | None = None
 
     @property
     def outcome(self) -> TableOutcome | None:
@@ -96,6 +98,7 @@ def shown_answer(question: str, number: int | None = None, query: Query | None =
         number=place,
         is_chosen=is_chosen,
         is_edited=is_edited,
+        linked=analysis.linked,
     )
 
 
@@ -130,7 +133,8 @@ def _offer(question: str, reading: Reading, hint: str) -> Offer:
     labels = (
         [] if outcome.is_empty else [answer.label for answer in outcome.answers(_PREVIEWED + 1)]
     )
-    preview = ", ".join(labels[:_PREVIEWED]) + " and more" * (len(labels) > _PREVIEWED)
+    comma = "; " if any("," in label for label in labels) else ", "
+    preview = comma.join(labels[:_PREVIEWED]) + " and more" * (len(labels) > _PREVIEWED)
     address = reading_address(question, reading.query)
     return Offer(reading.words, hint, preview, reading.confidence, address)
 
@@ -147,42 +151,22 @@ def shown_rows(question: str, query: Query) -> tuple[Shown, int]:
     return shown_query(question, whole), left_out
 
 
-def narrowed_to(shown: Shown, key: str) -> Query | None:
-    """The reading for one of several namesakes, if the question names them."""
-    index = served().index
-    node = index.find(key)
-    if node is None or shown.reading is None or not (shown.outcome or _is_ambiguous(shown)):
-        return None
-    query, label, kind = shown.reading.query, index.label(node), index.type_label(node)
-
-    def ids_of(things: tree.Things) -> tuple[str, ...]:
-        first = index.find(things.ids[0])
-        is_meant = first is not None and (things.label, index.type_label(first)) == (label, kind)
-        return (key,) if is_meant else things.ids
-
-    named = [n for n in tree.every_node(query) if isinstance(n, tree.Things) and n.label == label]
-    narrowed = with_ids(query, ids_of)
-    is_settled = narrowed != query or (_is_ambiguous(shown) and any(key in n.ids for n in named))
-    return narrowed if is_settled and len({n.span for n in named}) == 1 else None
-
-
-def namesakes_in(shown: Shown) -> tuple[list[dict[str, Any]], int]:
-    """Where an answer is about several rows of one name: the first, each with the address of the
-    answer for it alone, and how many there are."""
-    index, query = served().index, shown.reading.query if shown.reading else Query("")
-    named = (node for node in tree.every_node(query) if isinstance(node, tree.Things))
-    ids = next((things.ids for things in named if len(things.ids) > 1), ())
-    nodes = [node for key in ids[:MOST_NAMESAKES] if (node := index.find(key)) is not None]
-    rows = [
-        row | {"address": reading_address(shown.result.question, narrowed)}
-        for row in told_apart(index, nodes)
-        if (narrowed := narrowed_to(shown, row["id"]))
-    ]
-    return rows, len(ids)
-
-
-def _is_ambiguous(shown: Shown) -> bool:
-    return shown.result.reason == "ambiguous"
+def suggested_addresses(shown: Shown, parts: Sequence[Part]) -> dict[str, str]:
+    """For each relation that a decline suggests and that can be asked for here: the address that
+    does so, with the question's other conditions kept."""
+    result, subject = shown.result, shown.result.subject
+    offered = next((part.swaps for part in parts if part.role == "show"), {})
+    swaps = {words.casefold(): query for words, query in offered.items()}
+    is_lookup = not (result.constraints or shown.is_edited) and result.operation == "list"
+    addresses = {}
+    for held in result.suggestions:
+        if result.reason == "no_such_relation" and ' for "' in result.message:
+            addresses[held] = url_for("pages.home", q=with_name(result, held))
+        elif subject and subject.is_entity and is_lookup:
+            addresses[held] = url_for("pages.home", q=f"What is the {held} of {subject.label}?")
+        elif query := swaps.get(held.casefold()):
+            addresses[held] = reading_address(result.question, query)
+    return addresses
 
 
 def editable_parts(query: Query) -> list[Part]:

@@ -1,5 +1,6 @@
 """A confirmed reading comes back, and leaves other questions as they were."""
 
+import json
 import os
 import re
 import shutil
@@ -67,10 +68,13 @@ def gist(result):
 
 
 def shape(tree):
-    """The query without the values that its question gave."""
-    if isinstance(tree, dict):
-        return tree["node"] if "span" in tree else {key: shape(v) for key, v in tree.items()}
-    return list(map(shape, tree)) if isinstance(tree, list | tuple) else tree
+    """The query with a number in place of each value that its question gave, counted from the
+    question's start."""
+    text = json.dumps(tree)
+    starts = sorted(map(int, re.findall(r'"span": \[(\d+)', text)))
+    return json.loads(
+        text, object_hook=lambda node: starts.index(node["span"][0]) if "span" in node else node
+    )
 
 
 def test_each_offered_reading_comes_back_and_changes_no_other_right_answer(staff, staff_qa):
@@ -132,3 +136,11 @@ def test_the_list_names_a_correction_whose_header_has_changed(staff, run):
     staff.write_text(staff.read_text("utf-8").replace("salary", "Salary"), "utf-8")
     listed = run("teach", "--list", "--kb", staff)
     assert '1 no longer applies: the data has no "salary" now.' in listed.err
+
+
+def test_a_taught_reading_says_that_it_converted_a_unit():
+    qa = KBQA.from_records([{"name": n, "weight (g)": g} for n, g in (("Pen", 9), ("Desk", 9000))])
+    weight = Path((Step(qa.info()["sources"][0]["details"]["table"], "weight (g)"),))
+    heavy = Compare(weight, ">", Number(5000, span=(11, 12)))
+    qa.teach("zorps over 5 kg", tree=to_json(Query(weight.steps[0].owner, (SELF,), heavy)))
+    assert qa.ask("zorps over 2 kg").assumptions == ["2 kg was taken as 2000 g."]

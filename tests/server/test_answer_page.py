@@ -74,9 +74,9 @@ def test_a_cut_table_says_so_and_is_sorted_and_downloaded_whole(page, show):
     expect(page.locator("#table td").nth(3)).to_have_text("£12,000")
 
 
-def test_a_chart_is_downloaded_as_svg(page, show):
-    show(page, BY_REGION)
-    chart = ElementTree.fromstring(download(page, "SVG"))
+def test_a_chart_is_downloaded_as_svg(sized, show):
+    show(sized, BY_REGION)
+    chart = ElementTree.fromstring(download(sized, "SVG"))
     assert f"{REGIONS[2]}: £{revenue(REGIONS[2]):,}" in list(chart.itertext())
 
 

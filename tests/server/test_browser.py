@@ -61,23 +61,6 @@ def test_a_decline_says_why_and_what_to_try(page, site):
     expect(page.locator("#answers")).to_have_text("Lagos")
 
 
-def test_another_reading_can_be_chosen_taught_and_forgotten(page, site):
-    question = "Where is Ada Okafor?"
-    ask(page, site, question)
-    other = page.locator("#alternatives .title").first
-    reading = other.inner_text()
-    other.click()
-    expect(page.locator("#reading")).to_have_text(reading)
-    page.get_by_role("button", name="This reading is the right one").click()
-    expect(page.get_by_role("status")).to_contain_text("Correction saved")
-
-    ask(page, site, "Where is Ben Ito?")
-    expect(page.locator("#reading")).to_have_text(reading.replace("Ada Okafor", "Ben Ito"))
-    page.get_by_role("link", name="Browse").click()
-    page.get_by_role("button", name="Forget").click()
-    expect(page.locator("#corrections")).to_have_count(0)
-
-
 def test_the_explanation_shows_the_apis_values(page, site):
     ask(page, site, OFFICE)
     page.get_by_text("Why this answer").click()

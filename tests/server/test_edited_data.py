@@ -57,23 +57,23 @@ def unedited(start):
     return start()
 
 
-def test_links_keep_their_meaning_when_the_file_is_sorted(page, start):
+def test_links_keep_their_meaning_when_the_file_is_sorted(sized, start):
     kb = start()
     reading = kb.link(about(OFFICE, "Dev Rao", "staff:6"))
-    page.goto(f"{kb.site}/entities?type=employee")
-    ada, *_, dev = [kb.site + a.get_attribute("href") for a in page.locator(".rows a").all()]
+    sized.goto(f"{kb.site}/entities?type=employee")
+    ada, *_, dev = [kb.site + a.get_attribute("href") for a in sized.locator(".rows a").all()]
 
     kb.rewrite(ROWS[::-1])
     old = f"{kb.site}/entity?id=staff:3"
     for address, text in ((ada, "Lagos"), (dev, "Perth"), (old, "Quito"), (reading, "Perth")):
-        page.goto(address)
-        expect(page.locator(".groups, #answers")).to_contain_text(text)
+        sized.goto(address)
+        expect(sized.locator(".groups, #answers")).to_contain_text(text)
 
     kb.rewrite([*ROWS[:4], "Ada Okafor,Legal,Ben Ito,1,Bern"])
     for address, text in ((ada, "More than one row"), (dev, "is gone"), (reading, "is gone")):
-        assert page.goto(address).status == 404
-        expect(page.locator("main")).to_contain_text(text)
-    expect(page.get_by_role("combobox")).to_have_value("my question")
+        assert sized.goto(address).status == 404
+        expect(sized.locator("main")).to_contain_text(text)
+    expect(sized.get_by_role("combobox")).to_have_value("my question")
 
 
 def click_twice(page, name):
@@ -82,30 +82,30 @@ def click_twice(page, name):
     button.evaluate("button => { button.click(); setTimeout(() => button.click(), 250); }")
 
 
-def test_a_double_click_teaches_and_forgets_and_a_lapsed_correction_is_listed(page, start):
+def test_a_double_click_teaches_and_forgets_and_a_lapsed_correction_is_listed(sized, start):
     kb, question = start(), "What is the office of Ada Okafor?"
-    page.goto(f"{kb.site}/?q={question}&taught=1")
-    expect(page.locator("#answers")).to_have_text("Lagos")
-    expect(page.get_by_text("Correction saved")).to_have_count(0)
-    page.locator(".part summary").first.click()
-    page.get_by_role("button", name="salary", exact=True).click()
-    expect(page.locator("#answers")).to_have_text("72000")
-    click_twice(page, "This reading is the right one")
-    expect(page.get_by_role("status")).to_contain_text("Correction saved")
-    saved = page.url
-    page.goto(f"{kb.site}/?q=What is the office of Ben Ito?")
-    expect(page.locator("#answers")).to_have_text("91000")
+    sized.goto(f"{kb.site}/?q={question}&taught=1")
+    expect(sized.locator("#answers")).to_have_text("Lagos")
+    expect(sized.get_by_text("Correction saved")).to_have_count(0)
+    sized.locator(".part summary").first.click()
+    sized.get_by_role("button", name="salary", exact=True).click()
+    expect(sized.locator("#answers")).to_have_text("72000")
+    click_twice(sized, "This reading is the right one")
+    expect(sized.get_by_role("status")).to_contain_text("Correction saved")
+    saved = sized.url
+    sized.goto(f"{kb.site}/?q=What is the office of Ben Ito?")
+    expect(sized.locator("#answers")).to_have_text("91000")
 
     kb.rewrite(ROWS, HEADER.replace("salary", "Salary"))
-    page.goto(saved)
-    expect(page.get_by_text("Correction saved")).to_have_count(0)
-    page.get_by_role("link", name="Browse").click()
-    expect(page.locator("#corrections")).to_contain_text(
+    sized.goto(saved)
+    expect(sized.get_by_text("Correction saved")).to_have_count(0)
+    sized.get_by_role("link", name="Browse").click()
+    expect(sized.locator("#corrections")).to_contain_text(
         "No longer applies: the data has no “salary”"
     )
-    click_twice(page, "Forget")
-    expect(page).to_have_url(f"{kb.site}/overview#corrections")
-    expect(page.locator("#corrections")).to_have_count(0)
+    click_twice(sized, "Forget")
+    expect(sized).to_have_url(f"{kb.site}/overview#corrections")
+    expect(sized.locator("#corrections")).to_have_count(0)
     assert kb.posts == [303] * 4
 
 
@@ -131,13 +131,13 @@ def test_completion_offers_each_namesake_and_mends_no_more_than_the_name(sized, 
     expect(sized.locator("#answers")).to_have_text("55000")
 
 
-def test_an_answer_lists_its_namesakes_and_its_assumptions(page, unedited):
-    page.goto(unedited.link(about(SALARY, "Dev Rao", "staff:5", "staff:6")))
-    expect(page.locator("#assumptions")).to_contain_text("2 rows are called Dev Rao")
-    page.locator("#namesakes").get_by_role("link", name="office: Quito").click()
-    expect(page.locator("#answers")).to_have_text("68000")
-    page.goto(unedited.link(Query("staff", (Aggregate("mean", SALARY),))))
-    expect(page.locator("#assumptions")).to_contain_text("1 blank cell was left out")
+def test_an_answer_lists_its_namesakes_and_its_assumptions(sized, unedited):
+    sized.goto(unedited.link(about(SALARY, "Dev Rao", "staff:5", "staff:6")))
+    expect(sized.locator("#assumptions")).to_contain_text("2 rows are called Dev Rao")
+    sized.locator("#namesakes").get_by_role("link", name="office: Quito").click()
+    expect(sized.locator("#answers")).to_have_text("68000")
+    sized.goto(unedited.link(Query("staff", (Aggregate("mean", SALARY),))))
+    expect(sized.locator("#assumptions")).to_contain_text("1 blank cell was left out")
 
 
 def test_joins_incoming_facts_and_listings(sized, unedited):

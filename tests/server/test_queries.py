@@ -1,9 +1,7 @@
 """Queries that a client wrote: each gives a result or a clear refusal, and soon."""
 
-import html
 import os
 import random
-import re
 import types
 from dataclasses import MISSING, fields, replace
 from typing import Literal, Union, get_args, get_origin, get_type_hints
@@ -15,7 +13,7 @@ from kbqa.query import tree
 from kbqa.query.editing import parts_of
 from kbqa.query.json_form import to_json
 from kbqa.query.tree import SELF, Aggregate, Compare, DatePart, Path, Query, Sort, Step
-from kbqa.server import actions, showing
+from kbqa.server import actions
 
 TREES = int(os.environ.get("KBQA_RANDOM_TREES", "150"))
 HEADERS = ("name", "manager", "department", "salary", "start date", "languages", "remote", "badge")
@@ -131,23 +129,3 @@ def test_every_edit_on_offer_runs(app):
         for edited in (q for part in parts for q in (*part.swaps.values(), part.without) if q):
             assert edited != query
             assert snapshot.qa.run(to_json(edited)).status == "answered", edited
-
-
-def test_a_decline_offers_a_close_second_reading(app, monkeypatch):
-    """The confidences are set here, since a better model would not waver."""
-    pipeline = app.extensions["kbqa"].snapshot.pipeline
-    analysis = replace(pipeline.analyse("what of it"), worry=None)
-
-    def offered(*confidences):
-        queries = (Query("staff", (Aggregate(f, COLUMN["salary"]),)) for f in ("max", "min"))
-        readings = zip(map(pipeline.reading_for, queries), confidences, strict=True)
-        own = tuple(replace(reading, confidence=share) for reading, share in readings)
-        monkeypatch.setattr(pipeline, "analyse", lambda *_: replace(analysis, readings=own))
-        with app.test_request_context():
-            return [offer.preview for offer in showing.shown_answer("what of it").rivals]
-
-    assert offered(0.45, 0.01) == []
-    assert offered(0.45, 0.4) == ["91,000", "39000"]
-    page = app.test_client().get("/?q=what of it").text
-    second = re.findall(r'href="([^"]+)"', page.partition('id="rivals"')[2])[1]
-    assert "39,000" in app.test_client().get(html.unescape(second)).text

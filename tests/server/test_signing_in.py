@@ -1,4 +1,4 @@
-"""Signing in and out in Chromium, through nginx with TLS on loopback."""
+"""Signing in and out in Chromium and Firefox, through nginx with TLS on loopback."""
 
 import os
 import re
@@ -17,6 +17,11 @@ NGINX, OPENSSL = shutil.which("nginx"), shutil.which("openssl")
 OFFICE = "?q=What is the office of Ada Okafor?"
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 @pytest.fixture(scope="module")
 def proxied(serve, write_staff, tmp_path_factory):
     """With the very block that docs/web.md gives."""
@@ -29,8 +34,7 @@ def proxied(serve, write_staff, tmp_path_factory):
     subprocess.run([OPENSSL, *certify.split()], cwd=folder, check=True, capture_output=True)
     flags = ("--kb", write_staff(), "--url-prefix", "/kb", "--token", "sesame", "--allow-teaching")
     with serve(*flags) as (_, address):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (folder / "nginx.conf").write_text(
             f"daemon off; master_process off; pid nginx.pid; events {{}} http {{ access_log off; "
@@ -53,6 +57,13 @@ def proxied(serve, write_staff, tmp_path_factory):
 def sign_in(page, token="sesame"):
     page.get_by_label("Access token").fill(token)
     page.get_by_role("button", name="Sign in").click()
+
+
+def go_back(page, earlier):
+    """To a page that showed data, and must now ask for the token."""
+    page.evaluate("void setTimeout(() => history.back(), 50)")  # once this call has returned
+    expect(page).to_have_url(re.compile(earlier))
+    expect(page.get_by_label("Access token")).to_be_visible()
 
 
 def test_the_reverse_proxy_recipe(page, proxied):
@@ -82,9 +93,7 @@ def test_after_signing_out_back_shows_nothing_and_the_cookie_is_void(sized, prox
     sized.get_by_role("button", name="Sign out").click()
     expect(sized.get_by_label("Access token")).to_be_visible()
     for earlier in ("overview", "office"):
-        sized.evaluate("void setTimeout(() => history.back(), 50)")  # once this call has returned
-        expect(sized).to_have_url(re.compile(earlier))
-        expect(sized.get_by_label("Access token")).to_be_visible()
+        go_back(sized, earlier)
     sized.context.add_cookies([cookie])
     assert sized.goto(proxied + OFFICE).status == 401
 
@@ -98,3 +107,36 @@ def test_two_servers_on_one_host_share_no_cookie(page, make_app, staff, host):
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_label("Access token")).to_be_visible()
     assert [page.goto(site).status for site in sites] == [200, 401]
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """Through Mozilla's own driver, since Playwright needs commands that Firefox ESR lacks."""
+    driver = pytest.importorskip("marionette_driver.marionette", reason="no marionette-driver")
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("there is no firefox on PATH")
+    offline = {"network.dns.disabled": True, "network.proxy.type": 0}
+    log = str(tmp_path / "firefox.log")
+    browser = driver.Marionette(
+        bin=program, port=free_port(), headless=True, prefs=offline, gecko_log=log
+    )
+    try:
+        browser.start_session({"acceptInsecureCerts": True, "timeouts": {"implicit": 30_000}})
+        yield browser
+    finally:
+        browser.cleanup()
+
+
+def test_signing_in_and_out_in_firefox(firefox, proxied):
+    def find(selector):
+        return firefox.find_element("css selector", selector)
+
+    firefox.navigate(proxied + OFFICE)
+    find("[name=token]").send_keys("sesame")
+    find("main button").click()
+    assert find("#answers").text == "Lagos"
+    find("#sign-out button").click()
+    find("[name=token]")
+    firefox.go_back()
+    assert find("[name=token]").is_displayed()
+    assert "office" in firefox.get_url() and "Lagos" not in firefox.page_source
