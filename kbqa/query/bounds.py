@@ -45,6 +45,8 @@ def _faults(node: Node, catalog: Catalog) -> Iterator[str]:
             catalog.type(node.root)
             if not node.select:
                 yield "it selects nothing"
+            if node.where and any(isinstance(part, tree.Share) for part in node.where.walk()):
+                yield "a share is of many rows, and no condition on one row"
             if any(n is not None and not 1 <= n <= MAX_RANK for n in (node.limit, node.nth)):
                 yield f"a limit or a place must be from 1 to {MAX_RANK:,}"
     # Its SQL is written out several times, so nesting would multiply the work.

@@ -83,6 +83,7 @@ def test_any_tree_gives_a_result_or_a_refusal(app, link_to):
         (Query("staff", (SELF,) * 600), "the limit is 500"),
         (Query("staff", (Path(COLUMN["manager"].steps * 7),)), "the limit is 6"),
         (Query("staff", (Aggregate("sum", COUNT),)), "inside another"),
+        (Query("staff", (SELF,), Compare(tree.Share(COUNT), ">", tree.Number(1))), "a share is"),
         (Query("staff", (SELF,), limit=-1), "must be from 1"),
         (Query("staff", (Path((Step("staff", "wage"),)),)), "no column or property called 'wage'"),
     ],
