@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 # Part of a cached index's key. Raise it whenever some file would be read differently.
-READERS_VERSION = 2
+READERS_VERSION = 3
 
 Records = Iterable[Mapping[str, Any]]
 Frame = Any

@@ -32,7 +32,7 @@ _PADDED_CODE = re.compile(r"0\d{4,}")  # an ISBN or a postcode has no size
 
 def write_index(graph: Graph, folder: Path, date_order: str | None = None) -> None:
     """Write the index, and replace `folder` only once it is whole. This uses up the graph."""
-    if not graph.facts:
+    if not graph.relations:  # a database may declare columns that have no rows yet
         raise KBQAError("The KB holds no facts. Give a file with at least one.")
     INDEX_FORMAT.check_replaceable(folder)
     with replacing(folder) as draft:

@@ -3,7 +3,10 @@ from contextlib import closing
 
 import pytest
 
+from kbqa import KBQA
 from kbqa.errors import KBQAError
+from kbqa.query.json_form import to_json
+from kbqa.query.tree import SELF, Aggregate, Query
 
 
 @pytest.fixture
@@ -83,3 +86,8 @@ def test_reading_writes_nothing_beside_the_database(read, database, tmp_path):
 def test_a_damaged_database_is_named(read):
     with pytest.raises(KBQAError, match=r"a\.db cannot be read as a SQLite database"):
         read({"a.db": b"SQLite format 3\0" + b"x" * 200})
+
+
+def test_a_database_without_rows_opens(database):
+    qa = KBQA.open(database("CREATE TABLE songs (id INTEGER PRIMARY KEY, title TEXT, year);"))
+    assert qa.run(to_json(Query("songs", (Aggregate("count", SELF),)))).rows == [[0]]

@@ -21,6 +21,7 @@ def rows(read, text):
         ("zone,item,n / N,a,1 / N,b,2 / N,Subtotal,3 / S,a,4 / S,Subtotal,4 / Total,,7", 3),
         ("zone,item,n / N,a,1 / N,b,2 / N,,3 / S,a,4 / S,b,5 / S,,9 / ,,12", 4),
         ("zone,n / Ash,1 / Elm,2 / North total,3 / Oak,4 / Yew,6 / South total,10 / Total,13", 4),
+        ("zone,item,n / N,a,10 / N,b,25 / ,,35 / S,c,7 / S,d,18 / ,,25 / ,,60", 4),
         ("name;pay / Ada;1.000,5 / Bo;2,25 / Summe;1.002,75", 2),
         ("name,pay / Ada,10 / Bo,25 / Total,35 / Source: the payroll", 2),
     ],
@@ -62,6 +63,11 @@ def test_a_total_that_does_not_add_up_is_pointed_out(read):
 def test_a_block_after_an_empty_row(read, below, count):
     table = "day,GBP,EUR / ,pound sterling,euro / 2024-01-01,1,2 / 2024-01-02,3,7 / 2024-01-03,9,4"
     assert rows(read, f"{table} /  / {below}") == count
+
+
+def test_notes_with_figures_under_a_narrow_table(read):
+    assert rows(read, "item,n / Pen,12 / Ink,30 / Pad,9 /  / Source: the shop, / Updated,2024") == 3
+    assert rows(read, "ticket,n / #1,12 / #2,30 / #3,9 /  / #4,5 / #5,7") == 5
 
 
 @pytest.mark.parametrize("header", ["State (linked to summaries below)", '"State\n(see below)"'])

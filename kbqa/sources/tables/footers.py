@@ -9,6 +9,11 @@ from kbqa.sources.tables.shapes import is_figure, is_placeholder, share
 from kbqa.sources.tables.table import MAX_COLUMNS, Row, Table, counted
 
 _MOST_ROWS = 50
+NOTE = re.compile(
+    r"[*#†©]|(?:sources?|notes?|nb|generated|exported|printed|created|updated|last updated"
+    r"|end of|copyright|confidential|page \d)\b|\(?\d+ (?:rows?|records?)\b",
+    re.IGNORECASE,
+)
 _STATISTIC = re.compile(
     r".*:|(?:count|n|min|max|minimum|maximum|median|mean|average|std\.? ?dev\.?|standard deviation"
     r"|number of .*|(?:prepared|approved|checked) by)",
@@ -43,6 +48,7 @@ def _is_footer(block: list[Row], above: list[Row]) -> bool:
     figures = {p for p, cells in columns.items() if share(is_figure, cells) >= 0.66}
     usual = sorted(map(len, data))[len(data) // 2]
     rows = list(filter(None, map(_filled, block)))
+    has_marked_rows = any(NOTE.match(row[min(row)]) for row in data if row)  # such as ticket #12
 
     def words_for_figures(row: dict[int, str]) -> set[str]:
         cells = (row[position] for position in figures & row.keys())
@@ -54,7 +60,8 @@ def _is_footer(block: list[Row], above: list[Row]) -> bool:
         is_statistic = _STATISTIC.fullmatch(row[min(row)]) and (len(rows) > 1 or len(row) < usual)
         # One last row may be a person who was "absent".
         has_words = len(words_for_figures(row)) > (len(rows) == 1 and len(row) >= usual)
-        return bool(is_short or is_statistic or has_words)
+        is_note = len(rows) > 1 and not has_marked_rows and NOTE.match(row[min(row)])
+        return bool(is_short or is_statistic or has_words or is_note)
 
     if sum(map(len, rows)) < 2:
         return False

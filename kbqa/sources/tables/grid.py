@@ -10,7 +10,7 @@ import numpy as np
 
 from kbqa.errors import KBQAError
 from kbqa.sources.tables.coded import Coded
-from kbqa.sources.tables.footers import without_footer
+from kbqa.sources.tables.footers import NOTE, without_footer
 from kbqa.sources.tables.rows import Rows
 from kbqa.sources.tables.shapes import is_figure, is_link, is_number, is_wordy, is_year, share
 from kbqa.sources.tables.table import MAX_COLUMNS, Column, Row, Table, counted
@@ -18,11 +18,6 @@ from kbqa.sources.tables.totals import without_totals
 
 MAX_TITLE_ROWS = 30
 _ROWS_SAMPLED = 200
-_NOTE = re.compile(
-    r"[*#†©]|(?:sources?|notes?|nb|generated|exported|printed|created|updated|last updated"
-    r"|end of|copyright|confidential|page \d)\b|\(?\d+ (?:rows?|records?)\b",
-    re.IGNORECASE,
-)
 _RULE = re.compile(r"[-=:+ ]{3,}|```\w*")
 _UNIT = re.compile(r"[(\[].{1,20}[)\]]|(?:in )?[^\d\s]{1,8}[23]?|[$€£]?'?000s?")
 
@@ -306,7 +301,7 @@ def _without_notes(table: Table, body: Rows) -> Rows:
         if (
             texts[0].endswith(":")
             or (len(texts) == 1 and is_sentence)
-            or (_NOTE.match(texts[0]) and (len(texts) == 1 or after_gap or ":" in texts[0]))
+            or (NOTE.match(texts[0]) and (len(texts) == 1 or after_gap or ":" in texts[0]))
             or (after_gap and at == len(body) - 1 and len(texts) == 1 and is_number(texts[0]))
         ):
             table.notices.append(

@@ -52,8 +52,8 @@ def without_totals(table: Table, body: Rows) -> Rows:
     label = next(filter(None, body[-1].cells))
     if len(body) - 1 not in totals and _BARE_LABEL.fullmatch(label) and finder.numeric:
         table.notices.append(
-            f"Row {body[-1].number}, {label!r}, does not match the sums above it, so it is read "
-            "as data. If it is a total, delete it."
+            f"Row {body[-1].number}, {label!r}, does not match the sums above it or has words of "
+            "its own, so it is read as data. If it is a total, delete it."
         )
     return body.without(totals)
 
@@ -169,7 +169,9 @@ class _Finder:
         labels = [cell for cell in words.values() if _LABEL.fullmatch(cell)]
         # "North" beside "Subtotal" only repeats the group.
         own = [c for p, c in words.items() if c not in labels and c != _cell(above, p)]
-        has_blank = any(not _cell(row, p) and _cell(above, p) for p in self.naming)
+        # A subtotal just above has the same blanks as a grand total.
+        named = self.body[at - 2] if self.totals[-1:] == [at - 1] else above
+        has_blank = any(not _cell(row, p) and _cell(named, p) for p in self.naming)
         if labels and not own:
             return self._is_labelled_total(at, labels[0], has_blank)
         if len(own) > 1 or not self.numeric:
