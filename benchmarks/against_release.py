@@ -95,7 +95,8 @@ def main() -> None:
             pairs = [[timed(python, *kb, folder) for python in pythons] for kb in kbs]
             own, old = (np.concatenate(side) for side in zip(*filter(all, pairs), strict=True))
             compare(f"{name}, median", float(np.median(own)), float(np.median(old)), "ms")
-            compare(f"{name}, 99th percentile", *np.percentile([own, old], 99, axis=1), "ms")
+            slowest = np.percentile([own, old], 99, axis=1)
+            compare(f"{name}, 99th percentile", slowest[0], slowest[1], "ms")
     ask = ("-I", "-m", "kbqa", "ask", "what is the capital of Kenya?")
     costs = [[process_cost(*ask, python=python) for python in pythons] for _ in range(5)]
     now, before = zip(*costs, strict=True)

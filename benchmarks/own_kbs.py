@@ -27,8 +27,8 @@ def kb_of(questions: Path, threshold: float | None) -> KBQA:
 
 
 def figures(report: Row) -> str:
-    precision = report["precision"] or 0
-    return f"{report['questions']} questions, accuracy {report['accuracy']:.1%}, precision {precision:.1%}"
+    accuracy, precision = report["accuracy"], report["precision"] or 0
+    return f"{report['questions']} questions, accuracy {accuracy:.1%}, precision {precision:.1%}"
 
 
 def main() -> None:

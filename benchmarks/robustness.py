@@ -47,7 +47,7 @@ def unanswerable(file: Path, questions: list[Question]) -> Iterator[Outcome]:
             by_column[path[-1].relation].append(question.text)
     for column, texts in by_column.items():
         try:
-            without = KBQA.open(file, options=ReadOptions(exclude_columns=[column]))
+            without = KBQA.open(file, options=ReadOptions(exclude_columns=(column,)))
         except KBQAError:
             continue  # the column names the rows
         yield from (("The asked column removed", refusal(without.ask(text))) for text in texts)

@@ -163,8 +163,8 @@ class QueryPipeline(Pipeline):
 
     def _trusted(self, proposed: Proposed, evidence: Sequence[Evidence]) -> int | None:
         """A model that the user trained knows their wordings, which the checker has never seen.
-        Its best chain stands, if it believes in it and the chain leaves out no name, no number and no
-        header that the question says in place of its own."""
+        Its best chain stands, if it believes in it and the chain leaves out no name, no number
+        and no header that the question says in place of its own."""
         if not (self._is_tuned and proposed.chains) or proposed.chains[0].features.relation < 0:
             return None
         for number, (proposal, own) in enumerate(zip(proposed.proposals, evidence, strict=True)):

@@ -156,7 +156,7 @@ class _Reader:
             if cells.kind == "link":
                 target = self._target(cells)
                 relation = replace(relation, target=target, reversible=target == name)
-                self.keys[name, header] = self._key_cells(cells, joins.get(header, {}).get("by"))
+                self.keys[name, header] = self._key_cells(cells, joins.get(header), reports)
             elif header in joins and not len(cells.rows):
                 tables = {details[0]["table"]: other for other, details in reports.items()}
                 if target := tables.get(joins[header]["table"], ""):
@@ -184,13 +184,20 @@ class _Reader:
         types = self.type_of[cells.nodes[cells.codes]]
         return list(self.types)[np.bincount(types[types >= 0]).argmax()]
 
-    def _key_cells(self, cells: Cells, by: str | None) -> list[str]:
-        texts = list(cells.texts)
-        if by in self.index.relation_ids:
-            rows, keys = self.index.edges(cells.nodes, self.index.relation_ids[by])
-            places = cells.nodes.searchsorted(rows).tolist()
-            for place, text in zip(places, self.index.labels(keys), strict=True):
+    def _key_cells(
+        self, cells: Cells, join: dict[str, Any] | None, reports: dict[str, list[dict[str, Any]]]
+    ) -> list[str]:
+        """The keys as the file has them. A key that is itself a link is followed to its end."""
+        index, texts, nodes = self.index, list(cells.texts), cells.nodes.copy()
+        every = (details for own in reports.values() for details in own)
+        further = {(d["table"], own["column"]): own for d in every for own in d["joins"]}
+        while join and join["by"] in index.relation_ids:
+            rows, keys = index.edges(np.unique(nodes), index.relation_ids[join["by"]])
+            places = np.flatnonzero(np.isin(nodes, rows))
+            nodes[places] = keys[rows.searchsorted(nodes[places])]
+            for place, text in zip(places.tolist(), index.labels(nodes[places]), strict=True):
                 texts[place] = text
+            join = further.pop((join["table"], join["by"]), None)
         return texts
 
     def _add_properties(self, name: str) -> None:

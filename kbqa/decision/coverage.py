@@ -62,7 +62,7 @@ class Wordings:
     def coverage(self, tokens: Program) -> Coverage:
         said = {token for token in tokens if isinstance(token, str)}
         own = [self.places[token] for token in tokens if token in self.places]
-        used, quoted = self._owners[own].any(0), np.zeros(len(self.likeness), bool)
+        used, quoted = np.asarray(self._owners[own].any(0)), np.zeros(len(self.likeness), bool)
         for token in tokens:
             if isinstance(token, Words):
                 quoted[token.start : token.end] = True

@@ -1,6 +1,7 @@
 """What the checker is told of a proposed query. None of it depends on the query's result."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -128,14 +129,16 @@ def evidence_of(
     proposal: Proposal, proposed: Proposed, catalog: Catalog, habits: Floats
 ) -> Evidence:
     scene = proposed.scene
-    coverage = proposed.coverage(proposal)
+    coverage, query = proposed.coverage(proposal), proposal.query
+    if proposal.tokens[0] == "rows":  # a question for whole rows says none of their columns
+        query = replace(query, select=(tree.SELF,))
     return Evidence(
         _of_parser(proposal, proposed),
         _of_chains(proposal, proposed),
         _of_words(proposed, coverage, habits_of(habits, scene.tokens[scene.firsts])),
-        _of_columns(proposal.query, proposed, coverage, catalog),
+        _of_columns(query, proposed, coverage, catalog),
         _of_values(proposal, scene),
-        _of_shape(proposal, catalog),
+        _of_shape(replace(proposal, query=query), catalog),
     )
 
 

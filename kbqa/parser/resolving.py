@@ -154,9 +154,11 @@ class _Resolver:
         if has_aggregate(shown):
             shown = SELF
         relation = self._catalog.last(shown) if isinstance(shown, Path) else None
-        is_row = shown == SELF or bool(
-            relation and relation.unique and relation.owner == self._root
-        )
+        is_row = shown == SELF
+        if relation and relation.owner == self._root:
+            # Namesakes have their own linked rows.
+            is_linked = any(step.inverse for path in tree.paths_in(clause) for step in path.steps)
+            is_row = relation.unique or (relation.role == "name" and is_linked)
         if is_row and not has_aggregate(clause):
             return Exists(clause)
         where = all_of([c for c in conjuncts(clause) if not has_aggregate(c)])

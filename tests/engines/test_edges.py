@@ -1,13 +1,16 @@
 """What random queries do not reach: exact amounts, odd texts, and trees that cannot run."""
 
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
 
-from kbqa import KBQAError
+from kbqa import KBQA, KBQAError
 from kbqa.engines.rows import rows_of
 from kbqa.engines.tables import Tables
 from kbqa.query import tree
+from kbqa.query.json_form import to_json
 from kbqa.query.tree import SELF, Aggregate, Compare, Path, Query, Step, Text
 from kbqa.store.source import KBSource
 
@@ -78,3 +81,18 @@ def test_a_period_may_reach_beyond_the_calendar(tables):
 def test_a_tree_that_cannot_run_says_why(tables, query, cause):
     with pytest.raises(KBQAError, match=cause):
         tables.run(query)
+
+
+def test_a_key_that_is_itself_a_link_keeps_its_own_text(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "club.sqlite")) as database:
+        database.executescript("""
+            CREATE TABLE people (id INTEGER PRIMARY KEY, name);
+            CREATE TABLE pilots (who INTEGER PRIMARY KEY REFERENCES people, hours);
+            CREATE TABLE flights (pilot INTEGER REFERENCES pilots, miles);
+            INSERT INTO people VALUES (71, 'Ada'), (72, 'Bo');
+            INSERT INTO pilots VALUES (71, 5), (72, 9);
+            INSERT INTO flights VALUES (72, 300), (72, 200);
+        """)
+    query = tree.Query("flights", (tree.Cell(tree.Path((tree.Step("flights", "pilot"),))),))
+    rows = KBQA.open(tmp_path / "club.sqlite").run(to_json(query)).rows
+    assert [str(row[-1]) for row in rows] == ["72", "72"]

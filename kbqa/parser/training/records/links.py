@@ -56,11 +56,12 @@ def links_kb(rng: Random) -> WorkedKB:
         values = _values(label, len(names), rng)
         triples += [(n, label, v) for n, v in zip(names, values, strict=True)] * has_label
         files = {"facts.tsv": "".join("\t".join(triple) + "\n" for triple in triples)}
-    questions = []
+    questions: list[tuple[str, str]] = []
     for link in links:
         linked = sorted({*facts[link.header], *facts[link.header].values()})
         for _ in range(2 if len(links) > 2 else 5):
-            questions += _questions(link, *rng.sample(linked, 2), label * has_label, rng)
+            one, two = rng.sample(linked, 2)
+            questions += _questions(link, one, two, label * has_label, rng)
     return WorkedKB(files, rng.sample(questions, min(len(questions), 44)))
 
 

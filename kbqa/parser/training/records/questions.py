@@ -17,18 +17,20 @@ _WITHOUT_GAPS = re.compile(f" and {_GAP}|{_GAP} and ")
 def records_kb(tries: int, rng: Random) -> WorkedKB:
     table, questions = invent_table(rng), {}
     for program, wordings in rng.choices(*read_frames("records", "frames.txt"), k=tries):
-        slots = Slots(table, rng)
         with suppress(LookupError):
-            question = " ".join(
-                SLOT.sub(lambda slot: slots[slot[1]].words, rng.choice(wordings)).split()
-            )  # noqa: B023
-            program = SLOT.sub(lambda slot: slots[slot[1]].program or _GAP, program)  # noqa: B023
-            program = _WITHOUT_GAPS.sub("", _WITHOUT_GAPS.sub("", program)).replace(
-                f" where {_GAP}", ""
-            )
-            lacking = [words for words in slots.lacking if words and words in question]
-            if lacking and program != "unclear":
-                program = f'missing "{lacking[0]}"'
-            if lacking or not slots.lacking:
-                questions[question] = program
+            question, filled = _filled(rng.choice(wordings), program, Slots(table, rng))
+            questions[question] = filled
     return WorkedKB({table.file: table.csv()}, list(questions.items()))
+
+
+def _filled(wording: str, program: str, slots: Slots) -> tuple[str, str]:
+    """Raises LookupError where the program needs an absent column that the question hides."""
+    question = " ".join(SLOT.sub(lambda slot: slots[slot[1]].words, wording).split())
+    program = SLOT.sub(lambda slot: slots[slot[1]].program or _GAP, program)
+    program = _WITHOUT_GAPS.sub("", _WITHOUT_GAPS.sub("", program)).replace(f" where {_GAP}", "")
+    if not slots.lacking:
+        return question, program
+    lacking = [words for words in slots.lacking if words and words in question]
+    if not lacking:
+        raise LookupError(wording)
+    return question, program if program == "unclear" else f'missing "{lacking[0]}"'

@@ -5,11 +5,13 @@
 | n, m, e, f, o | The rows' noun, in the plural and the singular, and three rows' names |
 | S, A, s | Rows that meet conditions; those, or all rows; one such row |
 | W, W2 | A clause |
-| P, Q, Q2, T, Y | A closing phrase or none; the same without a time; one that is there; a time; a year or none |
+| P, Q, Q2 | A closing phrase or none; the same without a time; one that is there |
+| T, Y | A time; a year or none |
 | v, u | The rows with each of two values of one column |
-| a, b, t, x, usual, how | Measures; one that adds up; a number for `a`; one as it is usually summed up; a question for one |
+| a, b, t, x | Measures; one that adds up; a number for `a` |
+| usual, how | A measure as it is usually summed up; a question for one |
 | g, h, c, cs, id, ids | Columns to group by; a category; a key that rows share |
-| most, more, top, rate | A superlative, a comparative, a clause for the largest total, a flag's share |
+| most, more, top, rate | A superlative, a comparative, a clause for the top total, a flag's share |
 | part, partly, time, when, y1, y2 | A part of a date; the time to group by; the date; two years |
 | did, lately | What the date is of; a time that depends on today's date |
 """
@@ -141,7 +143,7 @@ class Slots:
 
     def _rows(self, slot: str, count: int) -> Filled:
         """Such as "Welsh women who smoke". The conditions come in the order of their words."""
-        forms = ("adj", "place") if slot == "s" else ("adj", "noun", "place", "clause")
+        forms = ["adj", "place"] if slot == "s" else ["adj", "noun", "place", "clause"]
         forms = forms[:3] if "W" in self._filled or slot == "A" else forms
         found: list[Said] = []
         for number in range(count):
