@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from kbqa.evaluation.question_files import Question, read_questions, with_gold_r
 from kbqa.folders import resource
 from kbqa.parser.program import ProgramError
 from kbqa.parser.training.corpus import is_set_aside
+from kbqa.parser.training.records.links import links_kb
 from kbqa.parser.training.worked import WorkedKB, assembled
 from kbqa.query.gold import Gold
 from kbqa.query.wording import in_words
@@ -29,6 +31,7 @@ from kbqa.result import MAX_ANSWERS
 from kbqa.store.arrays import Floats
 
 EVERYDAY = Path(__file__).parents[1] / "benchmarks" / "everyday" / "validation"
+LINKS_KBS = 20  # the other sources seldom have a link that could be read either way
 
 
 class Group(NamedTuple):
@@ -36,6 +39,7 @@ class Group(NamedTuple):
     name: str
     files: list[Path]
     questions: list[Question]
+    worked: WorkedKB | None = None  # in place of files and questions
 
 
 class Option(NamedTuple):
@@ -81,12 +85,14 @@ def groups(spider: Path, wikitables: Path) -> Iterator[Group]:
             yield Group(source, path.parent.name, files, read_questions(path))
     for path in sorted(resource("worked").glob("*.txt")):
         if is_set_aside("worked", path.stem):
-            yield Group("worked", path.stem, [path], [])
+            yield Group("worked", path.stem, [], [], WorkedKB.read(path))
+    for name in (f"links {number}" for number in range(LINKS_KBS)):
+        yield Group("links", name, [], [], links_kb(Random(name)))
 
 
 def cases_of(group: Group, habits: Floats) -> list[Case]:
     with tempfile.TemporaryDirectory(prefix="kbqa-") as folder, suppress(KBQAError):
-        worked = WorkedKB.read(group.files[0]) if group.source == "worked" else None
+        worked = group.worked
         pipeline = pipeline_of(KBQA.open(worked.write(Path(folder)) if worked else group.files))
         assert isinstance(pipeline, QueryPipeline)
         questions = with_gold_rows(group.questions, lambda _: group.files[0])

@@ -34,14 +34,15 @@ from kbqa.store.arrays import Floats
 Loss = Callable[[Floats], tuple[float, Floats]]  # from scores, the loss and its slope
 INVENTED_KBS = 400  # for the words' habits
 HIDDEN, SEEDS, FOLDS = 12, 4, 5
-DIRECT_PULL, HIDDEN_PULL = 4.0, 12.0
+DIRECT_PULL, HIDDEN_PULL = 12.0, 60.0
 # Each source's share of the weight. People's questions get most of it.
 SHARES = {
     "spider": 0.27,
     "wikitablequestions": 0.25,
     "everyday": 0.2,
-    "invented": 0.2,
-    "worked": 0.08,
+    "invented": 0.16,
+    "worked": 0.07,
+    "links": 0.05,
 }
 
 

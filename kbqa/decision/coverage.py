@@ -22,7 +22,12 @@ JOBS = {
     "calculation": ("share", *OPERATORS),
     "comparison": (">", ">=", "<", "<=", "between"),
     "verdict": ("whether",),
+    "top": ("highest", "max", "descending"),
+    "bottom": ("lowest", "min", "ascending"),
+    "several": (",", "by", "per"),
+    **{part: (part,) for part in ("year", "quarter", "month")},
 }
+MAIN_JOBS = list(JOBS).index("top")  # the later ones are details of these
 _EXPLAINED = 0.6
 _LEAST_SEEN = 8
 UNSEEN_IDLENESS = 0.08

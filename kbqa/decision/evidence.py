@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa.catalog.schema import Catalog, Relation
-from kbqa.decision.coverage import Coverage, habits_of
+from kbqa.decision.coverage import MAIN_JOBS, Coverage, habits_of
 from kbqa.decision.proposal import Proposal, Proposed
 from kbqa.parser.program import Category, Rows, Words
 from kbqa.parser.scene import Scene, Tie
@@ -31,6 +31,8 @@ class ParserEvidence(NamedTuple):
     unusable: float  # the chance of its programs that make no query
     lacks: float
     unclear: float
+    lacks_chance: float
+    unclear_chance: float
 
 
 class ChainEvidence(NamedTuple):
@@ -42,6 +44,17 @@ class ChainEvidence(NamedTuple):
     chain_lag: float
     other_logit: float  # that of M-HMN's best chain, where the query is another lookup
     hops: int
+
+
+class DirectionEvidence(NamedTuple):
+    """The proposers' scores again, for a query with a link that could be read either way."""
+
+    is_two_way: bool = False
+    two_way_odds: float = 0.0
+    two_way_lag: float = 0.0
+    two_way_share: float = 0.0
+    two_way_chain_lag: float = 0.0
+    two_way_other_logit: float = 0.0
 
 
 class WordEvidence(NamedTuple):
@@ -60,6 +73,7 @@ class WordEvidence(NamedTuple):
     other_name: float
     undone_job: float
     uncalled_job: float
+    undone_detail: float
 
 
 class ColumnEvidence(NamedTuple):
@@ -113,6 +127,7 @@ class ShapeEvidence(NamedTuple):
 class Evidence(NamedTuple):
     parser: ParserEvidence
     chain: ChainEvidence
+    direction: DirectionEvidence
     words: WordEvidence
     columns: ColumnEvidence
     values: ValueEvidence
@@ -132,9 +147,14 @@ def evidence_of(
     coverage, query = proposed.coverage(proposal), proposal.query
     if proposal.tokens[0] == "rows":  # a question for whole rows says none of their columns
         query = replace(query, select=(tree.SELF,))
+    parser, chain = _of_parser(proposal, proposed), _of_chains(proposal, proposed)
+    steps = (node for node in tree.every_node(query) if isinstance(node, tree.Step))
+    scores = parser.log_odds, parser.lag, chain.share, chain.chain_lag, chain.other_logit
+    is_two_way = any(catalog.relation(step).reversible for step in steps)
     return Evidence(
-        _of_parser(proposal, proposed),
-        _of_chains(proposal, proposed),
+        parser,
+        chain,
+        DirectionEvidence(True, *scores) if is_two_way else DirectionEvidence(),
         _of_words(proposed, coverage, habits_of(habits, scene.tokens[scene.firsts])),
         _of_columns(query, proposed, coverage, catalog),
         _of_values(proposal, scene),
@@ -176,6 +196,8 @@ def _of_parser(proposal: Proposal, proposed: Proposed) -> ParserEvidence:
         max(0.0, sum(math.exp(p.log_chance) for p in parse.programs) - usable),
         math.log(parse.lacks + 1e-3),
         math.log(parse.unclear + 1e-3),
+        parse.lacks,
+        parse.unclear,
     )
 
 
@@ -208,6 +230,7 @@ def _of_words(proposed: Proposed, coverage: Coverage, habits: Floats) -> WordEvi
     surprise = -np.log(habits[:, 0]) * (1 - coverage.explained) * left
     free = ~coverage.quoted * (1 - coverage.explained**4)
     calls = habits[:, 1:] * ~coverage.quoted[:, None]
+    undone = (calls[left] * ~coverage.jobs).max(0, initial=0) ** 2
     return WordEvidence(
         math.log(count),
         math.log1p((left & is_content).sum()),
@@ -220,8 +243,9 @@ def _of_words(proposed: Proposed, coverage: Coverage, habits: Floats) -> WordEvi
         (free * traits[:, 4:6].max(1)).max(),
         (free * traits[:, :2].max(1)).max(),
         (left * is_content * traits[:, 3]).max(),
-        (calls[left] * ~coverage.jobs).max(initial=0) ** 2,
-        ((1 - calls.max(0)) * coverage.jobs).max(),
+        undone[:MAIN_JOBS].max(),
+        ((1 - calls.max(0)) * coverage.jobs)[:MAIN_JOBS].max(),
+        undone[MAIN_JOBS:].max(),
     )
 
 

@@ -1,5 +1,6 @@
 """Turning the words that a program points at into values of the column they are compared with."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -8,10 +9,11 @@ import numpy as np
 
 from kbqa.catalog.schema import Catalog, Relation
 from kbqa.english.calendar import month_number, quarter_number, weekdays
+from kbqa.english.lexicon import stem
 from kbqa.english.numbers import conversion_factor, parse_amount
 from kbqa.english.quantities import Quantity, counting_word, find_quantities
 from kbqa.english.units import unit_called
-from kbqa.english.words import name_key
+from kbqa.english.words import identifier_words, name_key
 from kbqa.linking.linked import Holding, Linked, bearers
 from kbqa.linking.mentions import Mention
 from kbqa.parser.program import CONSTANTS, Category, Given, ProgramError, Token, Words
@@ -33,6 +35,7 @@ from kbqa.store.index import Index
 
 _FITS = {"exact": 0, "inflected": 1, "near": 2, "partial": 3}
 _MOST_PARTIAL_VALUES = 8
+_DIGITS = re.compile(r"\d[\d,]*(?:\.\d+)?")
 _BETTER_KNOWN = 1.15
 _YEAR_SECONDS = 365.2425 * 86400
 FLAG_WORDS = {
@@ -90,6 +93,17 @@ class Binder:
             return number_text(CONSTANTS[token])
         raise ProgramError("a value is expected")
 
+    def counted(self, root: str) -> Path:
+        """What counting a table's rows counts. The lines of one order are a single order."""
+        noun = name_key(self._catalog.type(root).noun)
+        if any(word != noun and stem(word) == stem(noun) for word in self._question.words):
+            for key in self._catalog.owned[root]:
+                is_own = identifier_words(key.label).split()[:-1] == [noun]
+                if is_own and key.role == "key" and not (key.unique or key.target or key.blanks):
+                    self._assume(f"Rows with the same {label_words(key.label)} were counted once.")
+                    return Path((key.step,))
+        return tree.SELF
+
     def whole_number(self, token: Token) -> int:
         number = self.number(token, None).value
         if number % 1 or not 1 <= number < 2**31:
@@ -124,12 +138,17 @@ class Binder:
         return Compare(left, sign, Text((self.typed(token),), span=self.span(token)))
 
     def range(self, root: str, left: Value, low: Token, high: Token) -> Condition:
-        """In "from March to April 2023", the year is that of both."""
+        """In "from March to April 2023" the year is that of both, as is the scale in "5 to 10k"."""
         ends = self._quantity(low), self._quantity(high)
         if ends[0] is None and ends[1] and ends[1].dates and kind_of(left, self._catalog) == "date":
             low = Given(f"{self.typed(low)} {1970 + int(ends[1].dates[0] / _YEAR_SECONDS + 0.01)}")
         elif ends[0] and ends[1] and (ends[0].number or 0) > (ends[1].number or np.inf):
             low, high = high, low
+        elif ends[0] and ends[1] and ends[0].number and ends[1].number:
+            digits = _DIGITS.search(self._question.text[ends[1].start : ends[1].end])
+            written = float(digits[0].replace(",", "")) if digits else np.inf
+            if 0 < ends[0].number < written <= ends[1].number / 999:
+                low = Given(number_text(ends[0].number * round(ends[1].number / written)))
         return tree.And(
             (self.comparison(root, left, ">=", low), self.comparison(root, left, "<=", high))
         )

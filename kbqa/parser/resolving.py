@@ -259,6 +259,8 @@ class _Resolver:
 
     def _aggregate(self, function: str) -> Aggregate:
         of = self._value()
+        if function == "count" and of == SELF:
+            of = self._binder.counted(self._root)
         kind = kind_of(of, self._catalog)
         relation = self._catalog.last(of) if isinstance(of, Path) else None
         is_key = relation is not None and relation.role == "key"
