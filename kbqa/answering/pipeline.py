@@ -17,7 +17,7 @@ from kbqa.mhmn.matcher import Matcher
 from kbqa.query.tree import Query
 from kbqa.store.index import Index
 
-DEFAULT_MIN_CONFIDENCE = 0.5
+DEFAULT_MIN_CONFIDENCE = 0.7
 TAUGHT_CONFIDENCE = 0.99
 
 

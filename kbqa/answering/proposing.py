@@ -44,10 +44,11 @@ def with_chains(
     proposals: Sequence[Proposal], chains: Sequence[Chain], linked: Linked, setting: Setting
 ) -> list[Proposal]:
     """The parser's queries learn which chains back them, and the best other chains join them."""
-    joined = [
-        replace(proposal, chain=next((c for c in chains if _backs(c, proposal, setting)), None))
-        for proposal in proposals
-    ]
+    backed = (_backed(proposal, chains, linked, setting) for proposal in proposals)
+    firsts: dict[Query, Proposal] = {}
+    for own in backed:
+        firsts.setdefault(own.query, own)
+    joined = list(firsts.values())
     are_peers = all(kind.is_table for kind in setting.catalog.types.values())
     for chain in chains[:_CHAINS_PROPOSED]:
         same = (p for p in joined if p.outline.is_chain and _backs(chain, p, setting))
@@ -67,9 +68,24 @@ def chain_proposal(chain: Chain, linked: Linked, setting: Setting) -> Proposal |
     return Proposal(query, outline, tokens, Findings([mention]), None, chain)
 
 
-def _backs(chain: Chain, proposal: Proposal, setting: Setting) -> bool:
+def _backed(
+    proposal: Proposal, chains: Sequence[Chain], linked: Linked, setting: Setting
+) -> Proposal:
+    """A fact that its subject lacks may be that of an unnamed part of it, such as its address."""
+    if own := next((chain for chain in chains if _backs(chain, proposal, setting)), None):
+        return replace(proposal, chain=own)
+    for chain in chains if proposal.outline.is_chain else ():
+        if len(chain.hops) == 2 and not chain.hops[0].inverse and len(chain.levels[-1]):
+            is_part = not setting.index.has_label(chain.levels[-2][0])
+            if is_part and _backs(chain, proposal, setting, skipped=1):
+                longer = chain_proposal(chain, linked, setting)
+                return replace(longer, written=proposal.written) if longer else proposal
+    return proposal
+
+
+def _backs(chain: Chain, proposal: Proposal, setting: Setting, skipped: int = 0) -> bool:
     index, outline = setting.index, proposal.outline
-    path = tuple((index.relations[hop.relation].key, hop.inverse) for hop in chain.hops)
+    path = tuple((index.relations[hop.relation].key, hop.inverse) for hop in chain.hops[skipped:])
     if outline.path != path or not outline.is_named:
         return False
     keys, labels = index.keys_and_labels(chain.anchor.nodes)

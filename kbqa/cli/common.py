@@ -25,7 +25,7 @@ ModelOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 MinConfidenceOption = Annotated[
-    float | None, typer.Option(help="Decline below this confidence, from 0 to 1. Default: 0.5.")
+    float | None, typer.Option(help="Decline below this confidence, from 0 to 1. Default: 0.7.")
 ]
 ChangesOption = Annotated[list[str] | None, typer.Option("--set", help="NAME=VALUE of the preset.")]
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")]

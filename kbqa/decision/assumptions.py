@@ -20,7 +20,8 @@ def assumptions_of(
 ) -> list[str]:
     query, scene = proposal.query, proposed.scene
     found = [*proposal.findings.assumptions, *_dates(proposal, proposed, catalog)]
-    if habits_of(habits, scene.tokens[scene.firsts])[:, _TOTAL].max() < 0.5:
+    calls = habits_of(habits, scene.tokens[scene.firsts])[proposed.coverage(proposal).is_left]
+    if calls[:, _TOTAL].max(initial=0) < 0.5:
         sums = (n for n in query.walk() if isinstance(n, Aggregate) and n.function == "sum")
         wording = Wording(catalog, query.root)
         found += [f"The rows' {wording.value(total.of)} was added up." for total in sums]

@@ -79,7 +79,7 @@ def _longer_name(
             return False
         if question.capitalised[position]:
             return True
-        if question.capitalised[neighbour] and position:
+        if question.capitalised[neighbour] and position and question.words[position].isalpha():
             return False
         tag = question.tags[position]
         return tag > 0 or (tag > -2 and question.words[position] in index.names.words)

@@ -68,7 +68,7 @@ def worry_of(
     parse, scene, question = proposed.parse, proposed.scene, linked.question
     count = len(scene.firsts)
     is_named = any(mention.score > 0 for mention in linked.mentions)
-    if parse.missing and parse.lacks > _LIKELY:
+    if parse.missing:
         return Doubt("no_such_relation", (parse.missing.start, parse.missing.end))
     if not is_named and not scene.ties[:count, count:, 0][question.is_content].any():
         tagged = [i for i in range(count) if question.capitalised[i] and question.tags[i] > 0]

@@ -36,6 +36,8 @@ from kbqa.store.index import Index
 _FITS = {"exact": 0, "inflected": 1, "near": 2, "partial": 3}
 _MOST_PARTIAL_VALUES = 8
 _DIGITS = re.compile(r"\d[\d,]*(?:\.\d+)?")
+_SIGN = re.compile(r"""(?<![-=<>!])(!=|<>|[<>]=?|[≠≥≤])[\s$€£¥"'-]*$""")
+_SIGNS = {"<>": "!=", "≠": "!=", "≥": ">=", "≤": "<="}
 _BETTER_KNOWN = 1.15
 _YEAR_SECONDS = 365.2425 * 86400
 FLAG_WORDS = {
@@ -92,6 +94,12 @@ class Binder:
         if token in CONSTANTS:
             return number_text(CONSTANTS[token])
         raise ProgramError("a value is expected")
+
+    def typed_sign(self, token: Token | None) -> Comparator | None:
+        """The sign that stands before a value, as in "age >= 40"."""
+        span = self.span(token) if token else None
+        found = _SIGN.search(self._question.text[: span[0]]) if span else None
+        return cast(Comparator, _SIGNS.get(found[1], found[1])) if found else None
 
     def counted(self, root: str) -> Path:
         """What counting a table's rows counts. The lines of one order are a single order."""

@@ -204,7 +204,7 @@ class _Resolver:
             return binder.range(self._root, left, self._take(), self._take())
         if word not in COMPARATORS:
             raise ProgramError("a comparison is expected")
-        sign = cast(tree.Comparator, word)
+        sign = binder.typed_sign(self._peek()) or cast(tree.Comparator, word)
         left = self._as_row(left) if sign in ("=", "!=") and self._peek() != "(" else left
         relation = self._catalog.last(left) if isinstance(left, Path) else None
         if sign == "!=" and relation and relation.many:  # none of its values is that one

@@ -22,6 +22,7 @@ def asked_rows(result):
         ("which region has the highest revenue?", [["North"]]),
         ("top 2 customers by revenue", [["Bob Ray"], ["Ann Lee"]]),
         ("how many orders are there?", [[7]]),
+        ("how many orders have a weight between 20 and 25 thousand?", [[1]]),
         ("total units per year", [[2023, 49], [2024, 15]]),
         ("total revenue by month in 2024", [["2024-01", 150], ["2024-03", 165.15]]),
         ("how many orders were there in June 2023?", [[0]]),
@@ -86,7 +87,7 @@ def test_an_edited_tree_can_be_run(orders):
         ("average revenue", "1 blank cell was left out"),
         ("total units in 2024", "under Order Date, and not Ship Date"),
         ("units by product", "added up"),
-        ("which products have a weight over 10 kg?", "10 kg was taken as 10000 g"),
+        ("how many orders have a weight over 10 kg?", "10 kg was taken as 10000 g"),
     ],
 )
 def test_what_was_assumed_is_said(orders, question, said):
