@@ -85,11 +85,13 @@ def concluded(result: Result, reading: Reading, index: Index) -> Result:
         if outcome.is_unrecorded():
             return replace(lacking, reason="not_recorded", message=f"Not recorded: {result.query}.")
         return replace(lacking, reason="no_match", message=f"Nothing matches: {result.query}.")
-    facts = outcome.facts()
+    facts, answers = outcome.facts(), outcome.answers(MAX_ANSWERS)
+    if reading.outline.is_chain:  # one that leads back to its start is least news
+        answers = sorted(answers, key=lambda answer: answer.label == reading.outline.subject.label)
     return replace(
         result,
         status="answered",
-        answers=outcome.answers(MAX_ANSWERS),
+        answers=answers,
         total=outcome.total(),
         facts=facts.triples,
         labels=facts.labels,

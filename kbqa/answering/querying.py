@@ -169,7 +169,10 @@ class QueryPipeline(Pipeline):
             return None
         for number, (proposal, own) in enumerate(zip(proposed.proposals, evidence, strict=True)):
             if proposal.chain is proposed.chains[0] and proposal.outline.is_chain:
-                left = own.words.other_value, own.words.other_number, own.words.undone_job
+                # A word such as "share" calls for an operation only if the parser finds one too.
+                rivals = (e.words.undone_job for e in evidence if e.parser.chance > 0.1)
+                undone = own.words.undone_job * (min(rivals, default=1) < 0.6)
+                left = own.words.other_value, own.words.other_number, undone
                 is_misread = own.words.other_headers and own.columns.shown_said < 0.4
                 return number if max(left) < 0.6 and not is_misread else None
         return None

@@ -3,7 +3,18 @@
 from kbqa.catalog.schema import ANYTHING, Catalog
 from kbqa.chains.search import Chain
 from kbqa.linking.question import Question
-from kbqa.query.tree import SELF, Compare, Condition, Path, Query, Step, Text, Things, all_of
+from kbqa.query.tree import (
+    SELF,
+    Compare,
+    Condition,
+    Exists,
+    Path,
+    Query,
+    Step,
+    Text,
+    Things,
+    all_of,
+)
 from kbqa.store.index import Index
 
 
@@ -32,6 +43,8 @@ def query_of(chain: Chain, question: Question, catalog: Catalog, index: Index) -
             return Path(back or steps[peak:level])
 
         conditions: list[Condition] = [Compare(place(foot), "=", up_to(foot) if foot else start)]
+        if peak < end and place(foot).steps[:1] == place(end).steps[:1]:
+            conditions = [Exists(conditions[0])]  # a film's other actors, and not the named one
         conditions += [
             Compare(place(n), "!=", start) for n in chain.without_start if foot < n <= end
         ]

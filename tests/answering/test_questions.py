@@ -298,3 +298,11 @@ def test_a_thing_that_the_table_lacks_is_not_every_row(tmp_path):
     qa = KBQA.open(tmp_path / "tools.csv")
     assert qa.ask("what is a wrench used for").message == '"wrench" is not a name in the KB.'
     assert qa.ask("what is a tool used for?").total == 2
+
+
+def test_a_chain_may_come_back_along_the_relation_that_it_left_by():
+    cast = {"Salt Road": ("Ines Vale", "Bo Lund"), "Dry Season": ("Ines Vale", "Kit Marr")}
+    facts = [(film, "actor", actor) for film, actors in cast.items() for actor in actors]
+    qa = KBQA.from_triples([*facts, ("Night Ferry", "actor", "Ola Wren")])
+    qa.teach("who zorps with Bo Lund", "Ines Vale")
+    assert labels(qa.ask("who zorps with Ines Vale")) == {"Bo Lund", "Kit Marr"}
