@@ -1,7 +1,7 @@
 """Both proposers' queries for one question, each query once."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,19 +24,20 @@ _CHAINS_PROPOSED = 3
 def written_proposals(
     programs: Sequence[Written], linked: Linked, setting: Setting
 ) -> list[Proposal]:
-    """Programs that make the same query add up their chances."""
-    found: dict[Query, Proposal] = {}
+    """Programs that make the same query add up their chances, whatever their conditions' order."""
+    found: dict[Hashable, Proposal] = {}
     for written in programs:
         with suppress(ProgramError):
             query, findings = setting.query(written.program, linked)
-            if (twin := found.get(query)) and twin.written:
+            key = replace(query, where=None), frozenset(tree.conjuncts(query.where))
+            if (twin := found.get(key)) and twin.written:
                 chance = math.exp(twin.written.log_chance) + math.exp(written.log_chance)
                 joined = twin.written._replace(log_chance=math.log(max(chance, 1e-30)))
-                found[query] = replace(twin, written=joined)
+                found[key] = replace(twin, written=joined)
                 continue
             tokens = (*written.program, *_implied(query, setting))
             outline = outline_of(query, setting.catalog)
-            found[query] = Proposal(query, outline, tokens, findings, written)
+            found[key] = Proposal(query, outline, tokens, findings, written)
     return list(found.values())
 
 

@@ -140,6 +140,9 @@ class QueryPipeline(Pipeline):
         aftermath = aftermath_of(proposals[best], outcome, linked)
         judged = judged_on(table[best], aftermath, own_shares, [found.content for _, found in ran])
         confidence = sigmoid(float(checker.judge(judged[None])[0]))
+        if proposals[best].tokens[0] == "rows" and not evidence[best].words.left:
+            # The judge's questions hardly ever ask who someone is.
+            confidence = max(confidence, evidence[best].parser.chance)
         confidence = min(confidence, 1 - proposed.parse.lacks - proposed.parse.unclear)
         if best == trusted:
             chain = evidence[best].chain

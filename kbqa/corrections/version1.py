@@ -55,7 +55,8 @@ def path_query(
     spans = next(fillings(correction.pattern, linked.question.words, least=0), None)
     if spans is None or not has_signs_of(correction, linked.question.text):
         return None
-    parsed = next((p.query for p in proposed.proposals if p.written), Query(""))
+    usable = (p for p in proposed.proposals if p.written and not p.findings.unknown)
+    parsed = next((p.query for p in usable), Query(""))
     if chain := taught_chain(correction, linked, lambda: search(linked)):
         query = query_of(chain, linked.question, setting.catalog, setting.index)
     else:
