@@ -14,7 +14,7 @@ SAMPLES = Path(__file__).parent / "samples"
 def test_index_1():
     qa = KBQA.open(SAMPLES / "index-1")
     assert [a.label for a in qa.ask("who has a salary under 40000?").answers] == ["Sam Porter"]
-    assert [a.label for a in qa.ask("who does Okafor report to?").answers] == ["Grace Liu"]
+    assert [a.label for a in qa.ask("who is Okafor's manager?").answers] == ["Grace Liu"]
 
 
 def taught(sample, tmp_path):

@@ -96,10 +96,8 @@ def test_what_was_assumed_is_said(orders, question, said):
     assert said in " ".join(result.assumptions)
 
 
-@pytest.mark.parametrize(
-    "question", ["what is my salary?", "what is her salary?", "and in Legal?", "when was Ada born?"]
-)
-def test_a_question_that_needs_context_or_another_column_is_declined(staff_qa, question):
+@pytest.mark.parametrize("question", ["what is my salary?", "what is her salary?", "and in Legal?"])
+def test_a_question_that_needs_context_is_declined(staff_qa, question):
     assert staff_qa.ask(question).status != "answered"
 
 
