@@ -36,6 +36,11 @@ def by_kb(questions: Sequence[Question], folder: Path) -> dict[Path, list[Questi
     return groups
 
 
+def _unread(question: Question) -> Row:
+    asked = {"question": question.text, "kind": question.kind, "kb": question.kb}
+    return asked | {"status": "unsure", "confidence": 0.0, "right": False, "error": "unreadable_kb"}
+
+
 def evaluate_collection(
     questions: Sequence[Question],
     path: Path,
@@ -50,7 +55,14 @@ def evaluate_collection(
 
     def judged() -> Iterator[Row]:
         for file, own in groups.items():
-            qa = open_kb(file)
+            try:
+                qa = open_kb(file)
+            except KBQAError as error:
+                if len(groups) == 1:
+                    raise
+                progress.note(f"{error} Its questions count as missed.")
+                yield from map(_unread, own)
+                continue
             about.update(provenance(qa, path), kb={"name": folder.name, "kbs": len(groups)})
             yield from (row | {"kb": own[0].kb} for row in spread(judge_answers, qa, own, ray))
 

@@ -122,3 +122,16 @@ def test_only_a_namesake_with_the_gold_relation_makes_a_question_ambiguous(run, 
     (tmp_path / "facts.txt").write_text(f"{freebase.facts.read_text()}{more}\n")
     kb = ("--kb", tmp_path / "facts.txt", "--names", freebase.names)
     assert report(run, "evaluate", tmp_path / "q.txt", *kb)["ambiguous"]["share"] == 0.4
+
+
+def test_a_table_that_cannot_be_read_costs_only_its_own_questions(run, data, tmp_path):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables" / "staff.csv").write_bytes((data / "staff.csv").read_bytes())
+    (tmp_path / "tables" / "empty.csv").write_text("")
+    asked = {"question": "what is the city of Ada Okafor?", "answers": ["Leeds"]}
+    lines = (json.dumps(asked | {"table": name}) for name in ("empty.csv", "staff.csv"))
+    (tmp_path / "dev.jsonl").write_text("\n".join(lines))
+    done = run("evaluate", tmp_path / "dev.jsonl", "--kb", tmp_path / "tables", "--json")
+    report = json.loads(done.out)
+    assert (report["accuracy"], report["errors"]) == (0.5, {"unreadable_kb": 1})
+    assert "empty.csv" in done.err
