@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ import numpy as np
 from kbqa.catalog.schema import Catalog, Relation
 from kbqa.english.words import identifier_words, name_key
 from kbqa.linking.linked import Holding, Linked, bearers
+from kbqa.linking.mentions import Mention, overlap
 from kbqa.linking.question import Question
 from kbqa.mhmn.vocabulary import MAX_PATTERN_TOKENS, Vocabulary
 from kbqa.parser.program import Category, Rows
@@ -21,6 +22,7 @@ from kbqa.store.arrays import Floats, Ints
 Item: TypeAlias = Rows | Step | Category
 WORD_TRAITS, ITEM_TRAITS = 14, 26
 TYPED_TRAITS = slice(0, 2)  # those of a word that depend on capitals and quotation marks
+_WHOLE_NAME_SCORE = 10.0
 _KINDS = ("text", "number", "date", "flag", "link")
 _ROLES = ("name", "key", "measure", "category", "time")
 _QUOTED = re.compile(r"""["“].+?["”]|(?<!\w)'.+?'(?!\w)""")
@@ -129,6 +131,8 @@ class Scenes:
         hidden: Collection[Step] = (),
     ) -> Scene:
         """For training, the `needed` items are always there, and the `hidden` ones never."""
+        mentions = tuple(self._as_whole(mention, linked) for mention in linked.mentions)
+        linked = replace(linked, mentions=mentions)
         across = self._across(linked)
         chosen = self._chosen(linked, across, limits, needed, hidden)
         count = len(linked.question.words)
@@ -146,6 +150,16 @@ class Scenes:
             self._traits[chosen],
             (ties * 255).round().astype(np.uint8),
         )
+
+    def _as_whole(self, mention: Mention, linked: Linked) -> Mention:
+        """A capitalised part of a name that fits one row alone is as good as the whole name."""
+        if mention.fit != "partial" or mention.score <= 0 or len(mention.nodes) > 1:
+            return mention
+        is_alone = all(m is mention or not overlap(m.span, mention.span) for m in linked.mentions)
+        is_name = all(linked.question.capitalised[slice(*mention.span)])
+        if is_alone and is_name and self._holding(int(mention.nodes[0])).type:
+            return replace(mention, fit="exact", score=_WHOLE_NAME_SCORE)
+        return mention
 
     def _across(self, linked: Linked) -> Floats:
         resemblance = self._names.compare(linked.question)
