@@ -1,8 +1,6 @@
 """Opening a file from the page."""
 
 import io
-import os
-from pathlib import Path
 
 import pytest
 
@@ -51,6 +49,7 @@ def test_a_dropped_file_is_previewed_read_otherwise_and_asked(sized, app, host):
 
 def test_the_plain_command_takes_files_and_removes_them(serve, tmp_path, monkeypatch, page):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("KBQA_CACHE", str(tmp_path / "cache"))  # other tests index a pets.csv too
     with serve() as (process, site):
         page.goto(site)
         file = {"name": "pets.csv", "mimeType": "text/csv", "buffer": PETS.encode()}
@@ -60,7 +59,7 @@ def test_the_plain_command_takes_files_and_removes_them(serve, tmp_path, monkeyp
         process.terminate()
         process.wait()
     assert [path for path in tmp_path.iterdir() if path.name.startswith("kbqa")] == []
-    built = Path(os.environ["KBQA_CACHE"]).rglob("index.json")
+    built = (tmp_path / "cache").rglob("index.json")
     assert not any("pets.csv" in manifest.read_text() for manifest in built)
 
 
