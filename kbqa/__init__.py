@@ -2,7 +2,7 @@
 
 from kbqa.api import KBQA
 from kbqa.corrections.storing import Correction
-from kbqa.errors import KBQAError
+from kbqa.errors import KBQAError, SourceError, TimeLimitError
 from kbqa.linking.mentions import Candidate, Linker
 from kbqa.result import Alternative, Answer, Column, Constraint, PathStep, Result, Subject
 from kbqa.sources import ReadOptions, load_options
@@ -20,6 +20,8 @@ __all__ = [
     "PathStep",
     "ReadOptions",
     "Result",
+    "SourceError",
     "Subject",
+    "TimeLimitError",
     "load_options",
 ]

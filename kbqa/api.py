@@ -3,10 +3,11 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from kbqa.answering.deciding import concluded, decide, described, pick
 from kbqa.answering.explaining import explain
@@ -17,8 +18,9 @@ from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.answering.teaching import reading_giving, teach
 from kbqa.corrections.storing import Correction, Corrections
+from kbqa.deadline import DEFAULT_SECONDS, checked_limit, limited_to
 from kbqa.engines.rows import rows_of
-from kbqa.errors import KBQAError
+from kbqa.errors import KBQAError, SourceError, TimeLimitError
 from kbqa.folders import data_folder
 from kbqa.linking.mentions import Linker
 from kbqa.linking.patterns import written_pattern
@@ -28,17 +30,32 @@ from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.mhmn.views import MAX_STEPS, written_path
 from kbqa.progress import Progress
 from kbqa.query.json_form import query_from_json
-from kbqa.result import Result
+from kbqa.result import Reason, Result
 from kbqa.sources import ReadOptions, is_frame, read_records
 from kbqa.sources.graph import Graph
 from kbqa.store.index import Index
 from kbqa.store.source import KBSource, PathLike
 
 Record = Mapping[str, Any]
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _timed(method: _Method) -> _Method:
+    @wraps(method)
+    def within_limit(qa: "KBQA", *arguments: Any, **options: Any) -> Any:
+        with limited_to(checked_limit(qa.time_limit)):
+            return method(qa, *arguments, **options)
+
+    return cast(_Method, within_limit)
 
 
 class KBQA:
-    """Answers questions from one KB. Threads may share it. Make one with `open` or `from_*`."""
+    """Answers questions from one KB. Threads may share it. Make one with `open` or `from_*`.
+
+    A question that takes over `time_limit` seconds raises TimeLimitError. Set it to 0 for none.
+    """
+
+    time_limit: float = DEFAULT_SECONDS
 
     def __init__(
         self,
@@ -99,6 +116,7 @@ class KBQA:
             _pipeline_over(read_records(records, options), model, options.date_order), "records"
         )
 
+    @_timed
     def ask(
         self, question: str, min_confidence: float | None = None, *, reading: int | None = None
     ) -> Result:
@@ -108,11 +126,13 @@ class KBQA:
         result = decide(analysis, self._pipeline.index, threshold, reading)
         return self._with_guesses(result, analysis, threshold, reading)
 
+    @_timed
     def run(self, tree: Mapping[str, Any]) -> Result:
         """Run a query that is given as its JSON, such as a result's `tree` that was edited."""
         reading = checked_reading(query_from_json(dict(tree)), self._pipeline)
         return concluded(described(reading.words, reading), reading, self._pipeline.index)
 
+    @_timed
     def with_all_rows(self, result: Result) -> Result:
         """The result with its whole table, past the 1,000 rows that `ask` and `run` give."""
         if result.total_rows <= len(result.rows):
@@ -133,6 +153,7 @@ class KBQA:
             raise KBQAError("ask_many takes a list of questions. For one question, call ask.")
         return [self.ask(question, min_confidence) for question in questions]
 
+    @_timed
     def explain(self, question: str, *, reading: int | None = None) -> dict[str, Any]:
         """The result, with its candidates, the attention heat map and the views' weights."""
         analysis = self._pipeline.analyse(question, self.min_confidence == 0 or reading is not None)
@@ -153,6 +174,7 @@ class KBQA:
         encoded.score(sorted(paths))
         return [encoded.scores[path].relation for path in paths]
 
+    @_timed
     def teach(
         self,
         question: str,
@@ -238,6 +260,15 @@ def open_source(
 def pipeline_of(qa: KBQA) -> Pipeline:
     """For kbqa's own packages. What it returns is no part of the public interface."""
     return qa._pipeline
+
+
+def ask_among_others(qa: KBQA, question: str, min_confidence: float | None = None) -> Result:
+    """For kbqa's own packages: a failure is a decline that says so, and spares the rest."""
+    try:
+        return qa.ask(question, min_confidence)
+    except (SourceError, TimeLimitError) as error:
+        reason: Reason = "source_failed" if isinstance(error, SourceError) else "out_of_time"
+        return Result(question, "unsure", reason=reason, message=str(error))
 
 
 def explained(qa: KBQA, analysis: Analysis, reading: int | None) -> tuple[Result, dict[str, Any]]:

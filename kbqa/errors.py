@@ -1,4 +1,4 @@
-"""The one exception that users are meant to see."""
+"""The exceptions that users are meant to see."""
 
 
 class KBQAError(Exception):
@@ -6,3 +6,11 @@ class KBQAError(Exception):
 
     A note holds what only the machine's owner may see, such as a path.
     """
+
+
+class SourceError(KBQAError):
+    """The database or endpoint failed. The message is safe to show, and asking again may work."""
+
+
+class TimeLimitError(KBQAError):
+    """A question took longer than its time limit, and was stopped."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from kbqa.deadline import check_time, off_the_clock
 from kbqa.formats import FolderFormat
 
 
@@ -22,10 +23,12 @@ class Networks:
 
     def run(self, name: str, *inputs: np.ndarray) -> list[np.ndarray]:
         """A network's inputs are named in order, and one that it does not use is dropped."""
+        check_time()
         network, names = self._opened.get(name) or self._open(name)
         feed = {name: inputs[int(name[-1]) if name[-1].isdigit() else 0] for name in names}
         return network.run(None, feed)
 
+    @off_the_clock()
     def _open(self, name: str) -> tuple[Any, list[str]]:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3

@@ -20,6 +20,8 @@ Reason = Literal[
     "unexplained",
     "not_comparable",
     "low_confidence",
+    "out_of_time",
+    "source_failed",
 ]
 
 

@@ -17,6 +17,7 @@ from kbqa.chains.search import Chain, Search
 from kbqa.corrections.matching import Taught, taught_query
 from kbqa.corrections.storing import Correction, Corrections
 from kbqa.corrections.version1 import path_query
+from kbqa.deadline import off_the_clock
 from kbqa.decision.assumptions import assumptions_of, data_notes
 from kbqa.decision.checker import (
     MOST_READINGS,
@@ -95,7 +96,9 @@ class QueryPipeline(Pipeline):
         return Analysis(linked, search, tuple(readings), worry)
 
     def propose(self, linked: Linked, breadth: Breadth = _NARROW) -> tuple[Proposed, Search | None]:
-        scene = self.setting.scenes.of(linked)
+        with off_the_clock():
+            scenes = self.setting.scenes
+        scene = scenes.of(linked)
         parse = self.parser.parse(scene, breadth)
         proposals = written_proposals(parse.programs, linked, self.setting)
         search, chains = None, list[Chain]()

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kbqa.deadline import check_time
 from kbqa.engines.lookup import Hop, take
 from kbqa.linking.layout import Layout
 from kbqa.linking.reranking import Anchor
@@ -54,6 +55,7 @@ class Route:
 
 
 def next_routes(route: Route, named_types: Collection[int]) -> Iterator[Route]:
+    check_time()
     for hop in _next_hops(route):
         onward = route.extended(hop)
         end_types = _telling_types(onward, named_types)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa.chains.routes import Route, next_routes
+from kbqa.deadline import check_time
 from kbqa.engines.lookup import Hop, take
 from kbqa.english.words import name_key
 from kbqa.linking.layout import Layout
@@ -170,6 +171,7 @@ class Search:
         return sum(map(self._linking.words.weight, stems))
 
     def _followed(self, route: Route) -> Chain:
+        check_time()
         layout, anchor, hops = self.layout, route.anchor, route.hops
         levels, without_start = self._levels(route)
         passed = [t for t in self._named_types if route.passes(t)]

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from kbqa.api import KBQA, load_fallbacks
+from kbqa.api import KBQA, ask_among_others, load_fallbacks
 from kbqa.cli.common import (
     JsonOption,
     MinConfidenceOption,
     ModelOption,
     TerminalProgress,
+    TimeLimitOption,
     open_qa,
     print_json,
     say,
@@ -22,6 +23,7 @@ from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.evaluate import RayOption
 from kbqa.cli.links import LinksOption
 from kbqa.cli.showing import show_csv, show_sql, show_words
+from kbqa.deadline import DEFAULT_SECONDS
 from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
 from kbqa.result import Result
@@ -40,6 +42,7 @@ def ask(
     commonsense: CommonsenseOption = False,
     commonsense_model: CommonsenseModelOption = None,
     min_confidence: MinConfidenceOption = None,
+    time_limit: TimeLimitOption = DEFAULT_SECONDS,
     reading: Annotated[int | None, typer.Option(help="Answer with this other reading.")] = None,
     ray: RayOption = None,
     as_json: JsonOption = False,
@@ -60,7 +63,7 @@ def ask(
         )
     progress = TerminalProgress()
     fallbacks = load_fallbacks(links, commonsense_model or commonsense, progress)
-    qa = open_qa(source, model, min_confidence, fallbacks)
+    qa = open_qa(source, model, min_confidence, fallbacks, time_limit)
     if question is not None:
         show(qa.ask(question, reading=reading))
     elif file is None:
@@ -89,7 +92,7 @@ def _ask_line(qa: KBQA, line: str) -> Result:
         check_question(line)
     except KBQAError as error:
         return Result(line, "no_entity", reason="no_name", message=str(error))
-    return qa.ask(line)
+    return ask_among_others(qa, line)
 
 
 def _prompt(qa: KBQA, show: Callable[[Result], None]) -> None:

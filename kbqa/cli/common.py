@@ -14,6 +14,7 @@ from typer.models import ArgumentInfo
 
 from kbqa.answering.fallbacks import Fallbacks
 from kbqa.api import KBQA, load_matcher, open_source
+from kbqa.deadline import checked_limit
 from kbqa.mhmn.network.settings import parse_assignment
 from kbqa.progress import Item, Progress
 from kbqa.sources import ReadOptions, load_options
@@ -26,6 +27,9 @@ ModelOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
 MinConfidenceOption = Annotated[
     float | None, typer.Option(help="Decline below this confidence, from 0 to 1. Default: 0.7.")
+]
+TimeLimitOption = Annotated[
+    float, typer.Option(help="Stop a question after this many seconds. 0 is no limit.")
 ]
 ChangesOption = Annotated[list[str] | None, typer.Option("--set", help="NAME=VALUE of the preset.")]
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")]
@@ -155,9 +159,12 @@ def open_qa(
     model: Path | None,
     min_confidence: float | None = None,
     fallbacks: Fallbacks | None = None,
+    time_limit: float | None = None,
 ) -> KBQA:
-    progress = TerminalProgress()
-    return open_source(source, load_matcher(model), min_confidence, None, progress, fallbacks)
+    progress, seconds = TerminalProgress(), checked_limit(time_limit)
+    qa = open_source(source, load_matcher(model), min_confidence, None, progress, fallbacks)
+    qa.time_limit = seconds
+    return qa
 
 
 def changed_settings(changes: list[str] | None, **flags: Any) -> dict[str, Any]:

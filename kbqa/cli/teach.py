@@ -9,8 +9,17 @@ import typer
 
 from kbqa.answering.browsing import missing_for
 from kbqa.api import corrections_of, pipeline_of
-from kbqa.cli.common import JsonOption, ModelOption, open_qa, print_json, say, with_kb
+from kbqa.cli.common import (
+    JsonOption,
+    ModelOption,
+    TimeLimitOption,
+    open_qa,
+    print_json,
+    say,
+    with_kb,
+)
 from kbqa.corrections.storing import Correction
+from kbqa.deadline import DEFAULT_SECONDS
 from kbqa.errors import KBQAError
 from kbqa.store.source import KBSource
 
@@ -24,6 +33,7 @@ def teach(
     show_all: Annotated[bool, typer.Option("--list", help="List the KB's corrections.")] = False,
     remove: Annotated[int | None, typer.Option(help="Remove the one with this number.")] = None,
     model: ModelOption = None,
+    time_limit: TimeLimitOption = DEFAULT_SECONDS,
     as_json: JsonOption = False,
 ) -> None:
     """Record a correction: from then on that wording is read that way, whatever it names."""
@@ -31,7 +41,8 @@ def teach(
         raise KBQAError("Give a question with --answer, or --list, or --remove.")
     stored = corrections_of(source)
     if question is not None:
-        shown = {"Learnt": open_qa(source, model).teach(question, answer or None, reading=reading)}
+        qa = open_qa(source, model, time_limit=time_limit)
+        shown = {"Learnt": qa.teach(question, answer or None, reading=reading)}
     elif remove is not None:
         shown = {"Removed": stored.remove(remove)}
     else:

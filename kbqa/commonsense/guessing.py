@@ -11,6 +11,7 @@ from kbqa.commonsense.names import has_name
 from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, NO_TAIL, Query, folded
 from kbqa.commonsense.questions import QuestionReader
 from kbqa.commonsense.relations import relation_named
+from kbqa.deadline import off_the_clock
 from kbqa.english.lexicon import FUNCTION_WORDS, stem
 from kbqa.progress import Progress
 from kbqa.result import MAX_GUESSES, Answer, PathStep, Result, Subject, guess_table
@@ -33,6 +34,7 @@ class CommonsenseGuesser:
         for relation in self._model.relations:
             _ = part_for(self._model, relation).gpt
 
+    @off_the_clock()  # the first answer may have to download the model
     def fill(
         self,
         result: Result,

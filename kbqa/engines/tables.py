@@ -15,6 +15,7 @@ import numpy as np
 
 from kbqa.catalog.building import read_contents
 from kbqa.catalog.schema import Catalog, Relation, Type
+from kbqa.deadline import interruptible, off_the_clock
 from kbqa.engines.loading import load
 from kbqa.engines.sql import Statement, compile_query
 from kbqa.errors import KBQAError
@@ -93,7 +94,8 @@ class Tables:
         if not hasattr(self._local, "cursor"):
             self._local.cursor = self._connection.cursor()
         try:
-            yield self._local.cursor
+            with interruptible(self._local.cursor.interrupt):
+                yield self._local.cursor
         except duckdb.OutOfMemoryException as error:
             raise QueryError("The query needs more memory than it may use.") from error
         except duckdb.Error as error:
@@ -112,6 +114,7 @@ class Tables:
         return duckdb.connect(self._folder / "tables.duckdb", read_only=True, config=config)
 
     @cached_property
+    @off_the_clock()
     def _folder(self) -> Path:
         index = self._index
         state = index.folder.joinpath("index.json").stat()

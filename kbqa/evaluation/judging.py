@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kbqa.api import KBQA, pipeline_of
+from kbqa.deadline import limited_to
 from kbqa.errors import KBQAError
 from kbqa.evaluation.ambiguity import is_ambiguous
 from kbqa.evaluation.question_files import Question
@@ -34,7 +35,8 @@ def is_right(question: Question, labels: Sequence[str], rows: Sequence[Sequence[
 
 def judge_answers(qa: KBQA, question: Question, first_only: bool = False) -> Row:
     if is_askable(question.text):
-        result = qa.ask(question.text, 0 if first_only else None)
+        with limited_to(0):  # accuracy must not depend on how busy the machine is
+            result = qa.ask(question.text, 0 if first_only else None)
     else:
         result = Result(question.text, "no_entity", reason="no_name")
     labels = [answer.label for answer in result.answers]

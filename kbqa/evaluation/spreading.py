@@ -40,6 +40,7 @@ class _Recipe:
     reranks: bool
     prominence: bool
     min_confidence: float
+    time_limit: float
 
 
 @lru_cache(maxsize=1)
@@ -55,6 +56,7 @@ def _run_chunk(
     items: Sequence[Item],
 ) -> list[Output]:
     qa = KBQA(_opened(recipe).taught_only(*taught), "", recipe.min_confidence)
+    qa.time_limit = recipe.time_limit
     return [job(qa, item) for item in items]
 
 
@@ -76,6 +78,7 @@ def _on_ray(
         pipeline.reranks,
         pipeline.layout.style.weights["prominence"] != 0,
         qa.min_confidence,
+        qa.time_limit,
     )
     is_own_connection = not ray.is_initialized()
     try:

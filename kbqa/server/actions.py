@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -10,9 +10,9 @@ from flask import abort
 
 from kbqa.answering import browsing
 from kbqa.answering.fallbacks import Generator
-from kbqa.answering.given import tables_of
+from kbqa.api import ask_among_others
 from kbqa.corrections.storing import Correction
-from kbqa.engines.deadline import time_limit
+from kbqa.deadline import limited_to
 from kbqa.result import Result
 from kbqa.server.live import data_state, live_kb, reload_error, served
 from kbqa.server.settings import MAX_QUERY_SECONDS
@@ -25,14 +25,18 @@ _generating = threading.Lock()  # apart, since a whole page of tails takes secon
 @contextmanager
 def answering() -> Iterator[None]:
     """One request at a time, and none of them for long."""
-    tables = tables_of(served().pipeline)
-    with _answering, time_limit(tables, MAX_QUERY_SECONDS) if tables else nullcontext():
+    with _answering, limited_to(MAX_QUERY_SECONDS):
         yield
 
 
 def ask(question: str, reading: int | None = None, min_confidence: float | None = None) -> Result:
     with answering():
         return served().qa.ask(question, min_confidence, reading=reading)
+
+
+def ask_in_batch(question: str, min_confidence: float | None) -> Result:
+    with answering():
+        return ask_among_others(served().qa, question, min_confidence)
 
 
 def run(tree: dict[str, Any], all_rows: bool = False) -> Result:

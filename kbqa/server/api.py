@@ -32,7 +32,7 @@ def _replies(shape: type[replies.Reply], *errors: int) -> Callable[[View], View]
     """Documents the replies. A view makes its own `Response`, which saves a slow second copy."""
 
     def decorate(view: View) -> View:
-        for code in (400, 401, *errors):
+        for code in (400, 401, 503, *errors):
             view = routes.alt_response(code, schema=replies.Error)(view)
         return routes.doc(operationId=view.__name__)(routes.response(200, shape)(view))
 
@@ -60,7 +60,7 @@ def ask_by_post(arguments: dict[str, Any]) -> Response:
 @_replies(replies.Results, 413, 415)
 def ask_batch(questions: list[str], min_confidence: float | None = None) -> Response:
     """Answer several questions, all from the same version of the data."""
-    return jsonify(results=[actions.ask(q, None, min_confidence).to_dict() for q in questions])
+    return jsonify(results=[actions.ask_in_batch(q, min_confidence).to_dict() for q in questions])
 
 
 @routes.post("/api/run")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from flask import Response, jsonify, make_response, render_template, request
-from werkzeug.exceptions import BadRequest, HTTPException
+from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
-from kbqa.errors import KBQAError
+from kbqa.errors import KBQAError, SourceError
 from kbqa.server.addresses import DAMAGED
-from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
+from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, RETRY_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,12 @@ _MESSAGES = {
     413: f"The body is over the limit of {MAX_BODY_BYTES:,} bytes. Send less at a time.",
     500: "The server failed on this request. Its log has the details.",
 }
-_TITLES = {403: "That is not allowed here", 404: "That is not here", 500: "Something went wrong"}
+_TITLES = {
+    403: "That is not allowed here",
+    404: "That is not here",
+    500: "Something went wrong",
+    503: "Try again in a moment",
+}
 _PAGE_MESSAGES = {
     405: "This address only works from a button on one of the pages.",
     413: f"That is too much to send. Files may have {MAX_UPLOAD_BYTES // 10**6} MB in all.",
@@ -28,6 +33,8 @@ _PAGE_MESSAGES = {
 def refuse(error: KBQAError) -> Response:
     for note in getattr(error, "__notes__", ()):
         log.warning("%s %s", error, note)
+    if isinstance(error, SourceError):
+        return show_error(ServiceUnavailable(str(error), retry_after=RETRY_SECONDS))
     return show_error(BadRequest(str(error)))
 
 

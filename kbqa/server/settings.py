@@ -12,6 +12,7 @@ MAX_UPLOAD_BYTES = 50_000_000
 MAX_UPLOAD_FILES = 20
 MAX_UPLOADS = 8  # browsers with a file open; a further one closes the oldest
 MAX_PAGE = 10_000_000
+RETRY_SECONDS = 5  # what a 503 tells its client to wait
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 ANY_HOST = "*"
 
