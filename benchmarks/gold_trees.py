@@ -14,8 +14,9 @@ from pathlib import Path
 from random import Random
 
 from kbqa.answering.opening import bundled_matcher
+from kbqa.engines.engine import QueryError
 from kbqa.engines.rows import rows_of
-from kbqa.engines.tables import QueryError, Tables
+from kbqa.engines.tables import Tables
 from kbqa.errors import KBQAError
 from kbqa.parser.program import ProgramError
 from kbqa.parser.training.examples import Lessons

@@ -1,8 +1,5 @@
 """`KBQA`, which the command line, the web app and evaluation all call."""
 
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
@@ -13,7 +10,7 @@ from kbqa.answering.deciding import concluded, decide, described, pick
 from kbqa.answering.explaining import explain
 from kbqa.answering.fallbacks import Fallbacks
 from kbqa.answering.given import checked_reading, including, whole_table
-from kbqa.answering.opening import bundled_matcher, open_pipeline
+from kbqa.answering.opening import bundled_matcher, open_pipeline, open_remote
 from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE, Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.answering.teaching import reading_giving, teach
@@ -33,7 +30,6 @@ from kbqa.query.json_form import query_from_json
 from kbqa.result import Reason, Result
 from kbqa.sources import ReadOptions, is_frame, read_records
 from kbqa.sources.graph import Graph
-from kbqa.store.index import Index
 from kbqa.store.source import KBSource, PathLike
 
 Record = Mapping[str, Any]
@@ -64,8 +60,13 @@ class KBQA:
         min_confidence: float | None = None,
         fallbacks: Fallbacks | None = None,
     ) -> None:
-        self._pipeline, self.name, self._fallbacks = pipeline, name, fallbacks or Fallbacks()
+        self._opened, self.name, self._fallbacks = pipeline, name, fallbacks or Fallbacks()
         self.min_confidence = _threshold(min_confidence, DEFAULT_MIN_CONFIDENCE)
+
+    @property
+    def _pipeline(self) -> Pipeline:
+        self._opened = self._opened.latest()
+        return self._opened
 
     @classmethod
     def open(
@@ -79,8 +80,8 @@ class KBQA:
         links: PathLike | None = None,
         commonsense: bool | PathLike | None = None,
     ) -> "KBQA":
-        """`kb` is an index folder, a file, several files, a data frame or a dict of frames by
-        name; without it, the world KB.
+        """`kb` is an index folder, a file, several files, a data frame, a dict of frames by
+        name, or the URL of a database or a SPARQL endpoint; without it, the world KB.
 
         `links` is a link model's folder. With it, a missing fact gets guesses. With
         `commonsense`, True or a model's folder, everyday questions get generated answers.
@@ -123,7 +124,7 @@ class KBQA:
         """`reading` is the number of one of an earlier result's alternatives."""
         threshold = _threshold(min_confidence, self.min_confidence)
         analysis = self._pipeline.analyse(question, threshold == 0 or reading is not None)
-        result = decide(analysis, self._pipeline.index, threshold, reading)
+        result = decide(analysis, (analysis.by or self._pipeline).index, threshold, reading)
         return self._with_guesses(result, analysis, threshold, reading)
 
     @_timed
@@ -142,8 +143,9 @@ class KBQA:
     def _with_guesses(
         self, result: Result, analysis: Analysis, threshold: float, reading: int | None
     ) -> Result:
+        pipeline = analysis.by or self._pipeline
         for guesser in self._fallbacks.guessers:
-            result = guesser.fill(result, analysis, self._pipeline, threshold, reading)
+            result = guesser.fill(result, analysis, pipeline, threshold, reading)
         return result
 
     def ask_many(
@@ -193,11 +195,13 @@ class KBQA:
             )
         if answer is None:
             analysis = pipeline.analyse(question, persistent=True)
+            pipeline = analysis.by or pipeline
             if tree is not None:
                 analysis, reading = including(analysis, query_from_json(dict(tree)), pipeline)
             found = pick(analysis, reading or 0)
             labels = [shown.label for shown in found.outcome.answers(3)]
         else:
+            pipeline = pipeline.knowing(question)
             labels = list(map(str, answer)) if isinstance(answer, list | tuple) else [str(answer)]
             fitting = reading_giving(labels, question, pipeline.taught_only()) if labels else None
             if fitting is None:
@@ -251,10 +255,11 @@ def open_source(
     progress: Progress | None = None,
     fallbacks: Fallbacks | None = None,
 ) -> KBQA:
-    pipeline = open_pipeline(source.open(progress), matcher, corrections_of(source)).linked_by(
-        linker
-    )
-    return KBQA(pipeline, source.name, min_confidence, fallbacks)
+    if source.address:
+        pipeline = open_remote(source.address, source.options, matcher, corrections_of(source))
+    else:
+        pipeline = open_pipeline(source.open(progress), matcher, corrections_of(source))
+    return KBQA(pipeline.linked_by(linker), source.name, min_confidence, fallbacks)
 
 
 def pipeline_of(qa: KBQA) -> Pipeline:
@@ -273,22 +278,20 @@ def ask_among_others(qa: KBQA, question: str, min_confidence: float | None = Non
 
 def explained(qa: KBQA, analysis: Analysis, reading: int | None) -> tuple[Result, dict[str, Any]]:
     """For kbqa's own packages: what `ask` and `explain` give, from one analysis."""
-    decided = decide(analysis, qa._pipeline.index, qa.min_confidence, reading)
+    pipeline = analysis.by or qa._pipeline
+    decided = decide(analysis, pipeline.index, qa.min_confidence, reading)
     result = qa._with_guesses(decided, analysis, qa.min_confidence, reading)
-    explanation = explain(result, analysis, qa._pipeline)
+    explanation = explain(result, analysis, pipeline)
     if result.path != decided.path:  # these would be of another reading
         explanation |= {"attention": None, "views": []}
     return result, explanation
 
 
 def _pipeline_over(graph: Graph, model: PathLike | None, date_order: str | None) -> Pipeline:
-    """Its index lasts as long as it does."""
-    from kbqa.store.building import write_index
+    from kbqa.store.building import passing_index
 
-    folder = Path(tempfile.mkdtemp(prefix="kbqa-"))
-    weakref.finalize(corrections := Corrections(), shutil.rmtree, folder, ignore_errors=True)
-    write_index(graph, folder / "index", date_order)
-    return open_pipeline(Index(folder / "index"), load_matcher(model), corrections, keep=False)
+    index = passing_index(graph, date_order)
+    return open_pipeline(index, load_matcher(model), Corrections(), keep=False)
 
 
 def _threshold(given: float | None, default: float) -> float:

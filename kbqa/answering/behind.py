@@ -1,35 +1,27 @@
 """The rows behind a figure, as a query of their own."""
 
-import datetime
 from dataclasses import replace
-from typing import Any
 
 from kbqa.catalog.schema import Catalog
-from kbqa.engines.rows import plain
-from kbqa.engines.tables import Fetched
+from kbqa.engines.engine import Fetched, Record
+from kbqa.engines.groups import group_conditions
 from kbqa.query import tree
-from kbqa.query.tree import SELF, Aggregate, Compare, Condition, Path, Query, Value
+from kbqa.query.tree import SELF, Aggregate, Path, Query, Value
 from kbqa.store.index import Index
 
 MAX_COLUMNS = 40
 
 
 def rows_behind(
-    query: Query, fetched: Fetched, record: tuple[Any, ...], figure: Value, index: Index
+    query: Query, fetched: Fetched, record: Record, figure: Value, index: Index
 ) -> Query | None:
     """For a figure in one record of the query's result. None if it sums up no rows."""
     if not tree.has_aggregate(figure):
         return None
-    conditions = tree.conjuncts(query.where)
-    places = dict(zip((c.value for c in fetched.columns), fetched.statement.outputs, strict=True))
-    for key in query.group:
-        if key not in places:
-            return None
-        node = None if places[key].row is None else record[places[key].row or 0]
-        condition = _is_in_group(key, record[places[key].value], node, index)
-        if condition is None:
-            return None
-        conditions.append(condition)
+    in_group = group_conditions(query, fetched, record, index)
+    if in_group is None:
+        return None
+    conditions = [*tree.conjuncts(query.where), *in_group]
     aggregates = [node for node in figure.walk() if isinstance(node, Aggregate)]
     own = [aggregate.where for aggregate in aggregates if aggregate.where]
     if own and len(own) == len(aggregates):
@@ -37,23 +29,6 @@ def rows_behind(
     used = [*query.group, *(aggregate.of for aggregate in aggregates)]
     paths = dict.fromkeys([SELF, *(path for value in used for path in tree.paths_in(value))])
     return Query(query.root, tuple(paths), tree.all_of(conditions))
-
-
-def _is_in_group(key: Value, cell: Any, node: int | None, index: Index) -> Condition | None:
-    if node is not None and not index.is_value[node]:
-        return Compare(key, "=", tree.Things((index.key(node),), index.label(node)))
-    if cell is None:
-        paths = tree.paths_in(key)
-        is_blank = len(paths) == 1 and isinstance(key, Path | tree.DatePart)
-        return tree.Not(tree.Present(paths[0])) if is_blank else None
-    value = plain(cell)
-    if isinstance(cell, datetime.datetime):
-        moment = cell.replace(tzinfo=datetime.UTC).timestamp()
-        period = tree.Period(moment, moment + 1, str(value))
-        return None if cell.microsecond else Compare(key, "=", period)
-    if isinstance(value, int | float):
-        return Compare(key, "=", tree.Number(float(value)))
-    return Compare(key, "=", tree.Text((str(value),)))
 
 
 def with_every_column(query: Query, catalog: Catalog) -> tuple[Query, int]:

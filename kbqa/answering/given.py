@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis, Reading
-from kbqa.engines.tables import Fetched, Tables
+from kbqa.engines.engine import Engine, Fetched
 from kbqa.errors import KBQAError
 from kbqa.query.bounds import check_query
 from kbqa.query.json_form import query_from_json
@@ -15,7 +15,7 @@ MAX_WHOLE_ROWS = 1_000_000  # a sheet of xlsx holds little more
 MAX_WHOLE_CELLS = 20_000_000
 
 
-def tables_of(pipeline: Pipeline) -> Tables | None:
+def tables_of(pipeline: Pipeline) -> Engine | None:
     """None for a KB that is only looked up."""
     return getattr(pipeline, "tables", None)
 

@@ -7,6 +7,8 @@ from kbqa.corrections.storing import Corrections
 from kbqa.mhmn.matcher import Matcher
 from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.parser.decoding import OWN_PARSER, Parser
+from kbqa.sources import ReadOptions
+from kbqa.sources.address import Address
 from kbqa.store.index import Index
 
 
@@ -19,10 +21,23 @@ def open_pipeline(
 
         return FreebasePipeline(index, matcher, _bundled_parser(), corrections)
     from kbqa.answering.querying import QueryPipeline
+    from kbqa.engines.tables import Tables
 
+    return QueryPipeline(index, matcher, _parser_of(matcher), corrections, Tables(index, keep))
+
+
+def open_remote(
+    address: Address, options: ReadOptions, matcher: Matcher, corrections: Corrections
+) -> Pipeline:
+    from kbqa.answering.remote import Follower, first_sample
+
+    sample = first_sample(address, options)
+    return Follower(sample, options, matcher, _parser_of(matcher), corrections).latest
+
+
+def _parser_of(matcher: Matcher) -> Parser:
     own = matcher.model.path / OWN_PARSER
-    parser = Parser(bundled_matcher(), own) if own.is_dir() else _bundled_parser()
-    return QueryPipeline(index, matcher, parser, corrections, keep)
+    return Parser(bundled_matcher(), own) if own.is_dir() else _bundled_parser()
 
 
 @cache

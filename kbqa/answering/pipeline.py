@@ -32,6 +32,14 @@ class Pipeline(ABC):
         self.reranks = True
         self._own_linker: Linker | None = None
 
+    def latest(self) -> "Pipeline":
+        """A database or an endpoint gets a new pipeline whenever it is read again."""
+        return self
+
+    def knowing(self, text: str) -> "Pipeline":
+        """The pipeline in whose index the question's names are."""
+        return self
+
     def ablated(self, reranks: bool, prominence: bool) -> Self:
         """For measuring. Without `reranks`, the linker's first candidate is M-HMN's subject."""
         other, style = copy(self), self.layout.style

@@ -30,8 +30,8 @@ from kbqa.decision.checker import (
 from kbqa.decision.evidence import Evidence, evidence_of
 from kbqa.decision.proposal import Proposal, Proposed
 from kbqa.decision.scrutiny import aftermath_of, doubt_of, worry_of
+from kbqa.engines.engine import Engine, QueryError
 from kbqa.engines.outcome import TableOutcome
-from kbqa.engines.tables import QueryError, Tables
 from kbqa.errors import KBQAError
 from kbqa.linking.linked import Linked, Linking
 from kbqa.linking.style import own_style
@@ -51,15 +51,18 @@ _VARIED = 3  # of the likeliest queries, when teaching
 
 
 class QueryPipeline(Pipeline):
-    """Without `keep`, the engine's tables last only as long as this object."""
-
     teaches_queries = True
 
     def __init__(
-        self, index: Index, matcher: Matcher, parser: Parser, corrections: Corrections, keep: bool
+        self,
+        index: Index,
+        matcher: Matcher,
+        parser: Parser,
+        corrections: Corrections,
+        tables: Engine,
     ) -> None:
         super().__init__(index, matcher, corrections, own_style())
-        self.parser, self.tables = parser, Tables(index, keep)
+        self.parser, self.tables = parser, tables
         self._is_tuned = matcher.model.manifest != parser.matcher.model.manifest
         # The parser was trained on the bundled model's tags.
         self._parser_linking = (
@@ -136,7 +139,11 @@ class QueryPipeline(Pipeline):
         trusted = self._trusted(proposed, evidence)
         if trusted is not None:
             shares = shares * 0.1 + 0.9 * (np.arange(len(shares)) == trusted)
-        ran = [(n, found) for n in worth_running(shares) if (found := self.run(proposals[n].query))]
+        ran: list[tuple[int, TableOutcome]] = []
+        for number in worth_running(shares):
+            query = proposals[number].query
+            if not (ran and self.tables.is_costly(query)) and (found := self.run(query)):
+                ran.append((number, found))
         if not ran:
             return [], None
         (best, outcome), own_shares = ran[0], [float(shares[n]) for n, _ in ran]

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from kbqa.chains.search import Search
 from kbqa.decision.doubts import Doubt
@@ -11,6 +11,9 @@ from kbqa.linking.linked import Linked
 from kbqa.query.outline import Outline
 from kbqa.query.tree import Query
 from kbqa.result import Answer, Table
+
+if TYPE_CHECKING:
+    from kbqa.answering.pipeline import Pipeline
 
 
 class Outcome(Protocol):
@@ -59,3 +62,4 @@ class Analysis:
     search: Search | None  # M-HMN's, if it was asked
     readings: tuple[Reading, ...]  # best first
     worry: Doubt | None = None  # what a decline says if the best reading has no doubt of its own
+    by: "Pipeline | None" = None  # whose index it refers to, if that may be a newer one

@@ -35,8 +35,12 @@ ChangesOption = Annotated[list[str] | None, typer.Option("--set", help="NAME=VAL
 ResumeOption = Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")]
 EncodingOption = Annotated[str | None, typer.Option(help="Such as cp1252. Default: UTF-8.")]
 _KB = Annotated[
-    list[Path] | None,
-    typer.Option("--kb", help="Files, a folder of them, an index or fb2m. Default: the world KB."),
+    list[str] | None,  # a Path would fold a URL's slashes
+    typer.Option(
+        "--kb",
+        help="Files, a folder of them, an index, fb2m, or the URL of a database or a SPARQL "
+        "endpoint. Default: the world KB.",
+    ),
 ]
 _TEXTS = list[str] | None
 # For each field of ReadOptions: its type, flag and help.
@@ -56,6 +60,8 @@ _READING: dict[str, tuple[Any, str, str]] = {
     "plain_columns": (_TEXTS, "--plain-column", "Is never split into a list."),
     "exclude_columns": (_TEXTS, "--exclude-column", "Is left out."),
     "sheets": (_TEXTS, "--sheet", "Read only this sheet."),
+    "schemas": (_TEXTS, "--schema", "Read only this schema of a database server."),
+    "only_tables": (_TEXTS, "--table", "Read only this table or view of a database server."),
     "joins": (_TEXTS, "--join", "COLUMN=TABLE or COLUMN=TABLE.COLUMN."),
     "guess_joins": (bool | None, "--guess-joins/--no-guess-joins", "Join where values name rows."),
     "row_type": (str | None, "--row-type", "What one row is, such as employee."),
@@ -144,7 +150,7 @@ def _with_more_files(command: Command) -> Command:
             advice = "Put the question in quotes." if positional else "Name files after --kb."
             raise typer.BadParameter(f"{texts[-1]!r} is an extra argument. {advice}")
         if files:
-            arguments["kb"] = [*arguments["kb"], *map(Path, files)]
+            arguments["kb"] = [*arguments["kb"], *files]
         command(**arguments | dict.fromkeys(positional, texts[0] if texts else None))
 
     hint = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="FILES")]

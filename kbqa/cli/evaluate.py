@@ -65,7 +65,8 @@ def evaluate(
     if candidates is not None and save_to is not None:
         raise KBQAError("With --candidates the linker finds nothing to save. Leave one flag out.")
     progress, read = TerminalProgress(), read_questions(questions)
-    if all(question.kb for question in read) and source.paths[0].is_dir() and not source.is_index:
+    is_folder = any(path.is_dir() for path in source.paths[:1]) and not source.is_index
+    if is_folder and all(question.kb for question in read):
         if candidates or save_to or not (rerank and prominence):
             raise KBQAError("The linker's options apply to one KB, and this file names several.")
         matcher = load_matcher(model)

@@ -13,7 +13,7 @@ from kbqa.store.source import KBSource
 
 @with_reading_options
 def index(
-    files: Annotated[list[Path], typer.Argument(help="The KB's files, or a folder of them.")],
+    files: Annotated[list[str], typer.Argument(help="The KB's files, or a folder of them.")],
     out: Annotated[Path, typer.Option(help="The index folder to write.")],
     options: ReadOptions,
     as_json: JsonOption = False,

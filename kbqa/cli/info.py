@@ -2,14 +2,17 @@
 
 from typing import Any
 
-from kbqa.cli.common import JsonOption, TerminalProgress, print_json, say, with_kb
+from kbqa.cli.common import JsonOption, TerminalProgress, open_qa, print_json, say, with_kb
 from kbqa.store.source import KBSource
 
 
 @with_kb
 def info(source: KBSource, as_json: JsonOption = False) -> None:
     """Describe a KB, and how each of its files was read."""
-    show_summary({"name": source.name, **source.open(TerminalProgress()).summary()}, as_json)
+    if source.address:
+        show_summary(open_qa(source, None).info(), as_json)
+    else:
+        show_summary({"name": source.name, **source.open(TerminalProgress()).summary()}, as_json)
 
 
 def show_summary(summary: dict[str, Any], as_json: bool) -> None:

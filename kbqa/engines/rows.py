@@ -5,7 +5,7 @@ import math
 from decimal import Decimal
 from typing import Any
 
-from kbqa.engines.tables import Fetched
+from kbqa.engines.engine import Fetched
 from kbqa.english.dates import parse_date
 from kbqa.result import Cell
 

@@ -1,11 +1,11 @@
 """A query as DuckDB's SQL, with the user's values as parameters."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
 
 from kbqa.catalog.schema import Catalog
+from kbqa.engines.engine import Outputs, Statement
 from kbqa.engines.expressions import Expressions, Parameters, encodable
 from kbqa.engines.joins import Joins
 from kbqa.engines.loading import quoted
@@ -30,24 +30,6 @@ from kbqa.query.tree import (
 from kbqa.store.index import Index
 
 EVIDENCE_ROWS = 1000
-
-
-class Outputs(NamedTuple):
-    """Where a column's value, text and row stand among those selected."""
-
-    value: int
-    text: int | None
-    row: int | None
-
-
-@dataclass(frozen=True)
-class Statement:
-    """The last thing selected is the root's row, or a list of those in the group."""
-
-    sql: str
-    parameters: list[Any]
-    shown: str  # with the values written in
-    outputs: list[Outputs]
 
 
 def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: Index) -> Statement:

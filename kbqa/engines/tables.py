@@ -6,7 +6,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,15 @@ import numpy as np
 from kbqa.catalog.building import read_contents
 from kbqa.catalog.schema import Catalog, Relation, Type
 from kbqa.deadline import interruptible, off_the_clock
+from kbqa.engines.edges import result_edges
+from kbqa.engines.engine import Engine, Fetched, QueryError, Record, Statement
 from kbqa.engines.loading import load
-from kbqa.engines.sql import Statement, compile_query
+from kbqa.engines.lookup import Facts, facts_of
+from kbqa.engines.sql import compile_query
 from kbqa.errors import KBQAError
 from kbqa.folders import replacing
 from kbqa.formats import FolderFormat
-from kbqa.query.columns import Column, columns_of
+from kbqa.query.columns import columns_of
 from kbqa.query.tree import Query
 from kbqa.result import MAX_ROWS
 from kbqa.store import cache
@@ -36,35 +39,22 @@ _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": 
 _FEW_FACTS = 500_000  # for these, a second thread costs more than it saves
 _LONG_COLUMN = 50_000
 _FEW_COLUMNS = 20
-
-
-class QueryError(KBQAError):
-    """The engine cannot run this query, such as one that adds up names."""
+_NUMBERED = "(SELECT *, row_number() OVER () AS _place FROM found)"
 
 
 class _WriteError(Exception):
     """DuckDB could not write its file."""
 
 
-@dataclass(frozen=True)
-class Fetched:
-    """What the engine gave for a query. `records` are laid out as the statement says."""
-
-    columns: list[Column]
-    statement: Statement
-    records: list[tuple[Any, ...]]
-    is_cut: bool
-
-
-class Tables:
-    """Threads may share it. Without `keep`, the tables last only as long as this object."""
+class Tables(Engine):
+    """Without `keep`, the tables last only as long as this object."""
 
     def __init__(self, index: Index, keep: bool = True) -> None:
         self._index, self._keep, self._opening = index, keep, threading.Lock()
         self._local = threading.local()
 
     @cached_property
-    def catalog(self) -> Catalog:
+    def catalog(self) -> Catalog:  # type: ignore[override]
         manifest = _FORMAT.read_manifest(self._folder)
         stored: list[dict[str, Any]] = [
             {name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()}
@@ -81,7 +71,28 @@ class Tables:
             records = cursor.execute(statement.sql, statement.parameters).fetchmany(limit + 1)
         return Fetched(columns, statement, records[:limit], len(records) > limit)
 
-    def over(self, statement: Statement, sql: str) -> list[tuple[Any, ...]]:
+    def count_rows(self, fetched: Fetched) -> int:
+        return self.over(fetched.statement, "SELECT count(*) FROM found")[0][0]
+
+    def count_distinct(self, fetched: Fetched, place: int) -> int:
+        sql = f"SELECT count(*) FROM (SELECT DISTINCT {_outputs(fetched, place)} FROM found)"
+        return self.over(fetched.statement, sql)[0][0]
+
+    def first_distinct(self, fetched: Fetched, place: int, limit: int) -> list[Record]:
+        sql = f"SELECT {_outputs(fetched, place)} FROM {_NUMBERED} GROUP BY ALL"
+        return self.over(fetched.statement, f"{sql} ORDER BY min(_place) LIMIT {limit:d}")
+
+    def sorted_by(self, fetched: Fetched, place: int, descending: bool) -> list[Record]:
+        key = f"#{fetched.statement.outputs[place].value + 1}"
+        key = f"lower({key}::TEXT)" if fetched.columns[place].kind in ("text", "link") else key
+        order = f"{key}{' DESC' * descending} NULLS LAST, _place"
+        sql = f"SELECT * FROM {_NUMBERED} ORDER BY {order} LIMIT {MAX_ROWS}"
+        return [record[:-1] for record in self.over(fetched.statement, sql)]
+
+    def facts(self, query: Query, fetched: Fetched) -> Facts:
+        return facts_of(self._index, result_edges(query, fetched, self, self._index))
+
+    def over(self, statement: Statement, sql: str) -> list[Record]:
         """Run SQL over a statement's whole result, which it names as `found`."""
         with self._cursor() as cursor:
             whole = f"WITH found AS ({statement.sql}) {sql}"
@@ -194,3 +205,7 @@ class Tables:
             "relations": list(map(asdict, catalog.relations)),
         }
         _FORMAT.write_manifest(folder, described)
+
+
+def _outputs(fetched: Fetched, place: int) -> str:
+    return ", ".join(f"#{own + 1}" for own in fetched.statement.outputs[place].places)

@@ -9,8 +9,8 @@ from kbqa.answering.behind import with_every_column
 from kbqa.answering.given import tables_of
 from kbqa.catalog.schema import Relation
 from kbqa.display.table import html_table
+from kbqa.engines.engine import Engine
 from kbqa.engines.outcome import written_rows
-from kbqa.engines.tables import Tables
 from kbqa.errors import KBQAError
 from kbqa.query.tree import SELF, Query
 from kbqa.result import Column
@@ -122,7 +122,7 @@ def _guess(header: str, details: dict[str, Any], relation: Relation | None) -> s
     return _KINDS.get(relation.kind, "text") if relation else "text"
 
 
-def _first_rows(tables: Tables, name: str) -> Markup:
+def _first_rows(tables: Engine, name: str) -> Markup:
     query, _ = with_every_column(Query(name, (SELF,)), tables.catalog)
     fetched = tables.run(query, _ROWS_SHOWN)
     return Markup(

@@ -19,8 +19,8 @@ from kbqa.display.chart import chart_of
 from kbqa.display.figures import cell_texts
 from kbqa.display.svg import NARROW, WIDE, chart_svg
 from kbqa.display.table import Heading, Link, html_table
+from kbqa.engines.engine import Fetched
 from kbqa.engines.outcome import TableOutcome, written_rows
-from kbqa.engines.tables import Fetched
 from kbqa.linking.linked import Linked
 from kbqa.query import tree
 from kbqa.query.editing import Part, parts_of
@@ -238,6 +238,8 @@ def _links(question: str, query: Query, fetched: Fetched) -> list[list[Link | No
 
     def link(record: tuple[Any, ...], value: tree.Value, row: int | None) -> Link | None:
         node = None if row is None else record[row]
+        if isinstance(node, str):  # only what the sample of a remote KB holds has a page
+            node = index.find(node)
         if node is not None and not index.is_value[node]:
             if node not in entities:
                 entities[node] = Link(entity_address(index.key(node)))

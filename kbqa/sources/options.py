@@ -10,7 +10,7 @@ from kbqa.errors import KBQAError
 
 DATE_ORDERS = ("dmy", "mdy")
 # These apply to the whole KB, so a section for one table cannot hold them.
-_WHOLE_KB = ("date_order", "names", "tables")
+_WHOLE_KB = ("date_order", "names", "tables", "schemas", "only_tables")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,8 @@ class ReadOptions:
     tables: tuple[tuple[str, "ReadOptions"], ...] = ()
     decimal_comma: bool | None = None  # whether 1,250 is 1.25, where its column leaves that open
     combine: bool = True  # read files or sheets that have the same columns as one table
+    schemas: tuple[str, ...] = ()  # of a database server; without them, all
+    only_tables: tuple[str, ...] = ()  # likewise, as "table" or "schema.table"
 
     def __post_init__(self) -> None:
         # Callers pass lists, paths and lone strings; tuples of text keep the options hashable.

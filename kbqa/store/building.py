@@ -1,6 +1,9 @@
 """Writing a graph as an index folder. The layout is described in docs/formats.md."""
 
 import re
+import shutil
+import tempfile
+import weakref
 import zlib
 from array import array
 from collections import Counter
@@ -18,6 +21,7 @@ from kbqa.folders import replacing
 from kbqa.sources.graph import Graph
 from kbqa.sources.texts import Texts
 from kbqa.store.arrays import Ints, distinct, first_of_runs, narrowed, row_offsets
+from kbqa.store.index import Index
 from kbqa.store.memory import release_memory
 from kbqa.store.name_building import write_names
 from kbqa.store.schema import INDEX_FORMAT, Relation
@@ -38,6 +42,19 @@ def write_index(graph: Graph, folder: Path, date_order: str | None = None) -> No
     with replacing(folder) as draft:
         draft.mkdir()
         _Writer(graph, draft, date_order).write()
+
+
+def passing_index(graph: Graph, date_order: str | None) -> Index:
+    """An index in a temporary folder, which is removed once nothing uses it."""
+    folder = Path(tempfile.mkdtemp(prefix="kbqa-"))
+    try:
+        write_index(graph, folder / "index", date_order)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    index = Index(folder / "index")
+    weakref.finalize(index, shutil.rmtree, folder, ignore_errors=True)
+    return index
 
 
 def _places(marks: np.ndarray) -> Ints:

@@ -13,6 +13,7 @@ from kbqa.errors import KBQAError
 from kbqa.folders import resource
 from kbqa.progress import Progress
 from kbqa.sources import READERS_VERSION, ReadOptions, read_files
+from kbqa.sources.address import Address, is_address
 from kbqa.sources.folders import source_files
 from kbqa.store import cache
 from kbqa.store.index import Index
@@ -33,13 +34,19 @@ class KBSource:
     options: ReadOptions = field(default_factory=ReadOptions)
     name: str = ""
     bundled: bool = False
+    address: Address | None = None  # of a database or an endpoint, which has no files
 
     @classmethod
     def of(
         cls, kb: PathLike | Iterable[PathLike] | None, options: ReadOptions | None = None
     ) -> "KBSource":
         options = options or ReadOptions()
-        paths = tuple(map(Path, [kb] if isinstance(kb, str | os.PathLike) else kb or ()))
+        given = [kb] if isinstance(kb, str | os.PathLike) else list(kb or ())
+        if addresses := [Address.of(str(url)) for url in given if is_address(url)]:
+            if len(given) > 1:
+                raise KBQAError(f"{addresses[0]} cannot be asked beside other sources.")
+            return cls((), options, str(addresses[0]), address=addresses[0])
+        paths = tuple(map(Path, given))
         if not paths:
             return cls((resource("world", "world.ttl.gz"),), ReadOptions(), "world", bundled=True)
         if paths == (Path("fb2m"),) and not paths[0].exists():
@@ -64,6 +71,8 @@ class KBSource:
     @property
     def identity(self) -> str:
         """The same for the same files, whatever they hold and however they are read."""
+        if self.address:
+            return digest(self.name, self.address.settings)
         return "world" if self.bundled else digest(sorted({str(p.resolve()) for p in self.paths}))
 
     def files(self) -> list[Path]:
@@ -86,6 +95,7 @@ class KBSource:
         return digest(states, READERS_VERSION, INDEX_FORMAT.version)
 
     def open(self, progress: Progress | None = None) -> Index:
+        self._check_is_local()
         if self.is_index:
             if self.options != ReadOptions():
                 raise KBQAError(
@@ -127,6 +137,7 @@ class KBSource:
     def build(self, folder: Path, progress: Progress | None = None) -> Index:
         from kbqa.store.building import write_index
 
+        self._check_is_local()
         if self.is_index:
             raise KBQAError(f"{self.paths[0]} is an index already. Name the files to index.")
         INDEX_FORMAT.check_replaceable(folder)
@@ -145,6 +156,13 @@ class KBSource:
         for leftover in leftovers:
             shutil.rmtree(leftover, ignore_errors=True)
         return Index(folder)
+
+    def _check_is_local(self) -> None:
+        if self.address:
+            raise KBQAError(
+                f"{self.name} is asked where it is, and this command needs a KB's files. "
+                "Export the data, and name those files."
+            )
 
     def _given(self) -> list[str]:
         return [str(path.resolve()) for path in (*self.paths, *map(Path, self.options.names))]

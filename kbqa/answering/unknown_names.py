@@ -1,0 +1,49 @@
+"""Which words of a question may name something that a sample lacks."""
+
+from kbqa.answering.pipeline import DEFAULT_MIN_CONFIDENCE
+from kbqa.answering.reading import Analysis
+from kbqa.english.words import name_key
+from kbqa.linking.header_words import HeaderWords
+from kbqa.query import tree
+
+_LONGEST_NAME = 8  # words
+_MOST_PHRASES = 100
+
+
+def phrases_to_look_up(analysis: Analysis, headers: HeaderWords) -> list[str] | None:
+    """As they were typed, the longest first. None if the question was understood as it is."""
+    linked, question = analysis.linked, analysis.linked.question
+    spans = [mention.span for mention in linked.mentions if mention.fit == "exact"]
+    known = {place for span in spans for place in range(*span)}
+    known |= {place for place, stem in enumerate(question.stems) if stem in headers.stems}
+    unknown = {p for p, is_content in enumerate(question.is_content) if is_content} - known
+    if _is_sure(analysis) and not any(question.capitalised[place] for place in unknown):
+        return None
+    count = len(question.words)
+    # Known words may make an unknown name together, as one row's first name and another's last.
+    phrases = [
+        question.typed((start, start + length))
+        for length in range(min(count, _LONGEST_NAME), 0, -1)
+        for start in range(count - length + 1)
+        if (start, start + length) not in spans
+        and question.is_content[start + length - 1]
+        and (length > 1 or start in unknown)
+    ]
+    return list(dict.fromkeys(phrases))[-_MOST_PHRASES:]
+
+
+def _is_sure(analysis: Analysis) -> bool:
+    """A near spelling or a part of a name may be another row's whole name."""
+    if not analysis.readings:
+        return False
+    best, text = analysis.readings[0], analysis.linked.question.text
+    if best.doubt or best.names_unknown or best.confidence < DEFAULT_MIN_CONFIDENCE:
+        return False
+    for node in tree.every_node(best.query):
+        if isinstance(node, tree.Contains):
+            return False
+        if isinstance(node, tree.Text | tree.Things) and node.span:
+            labels = node.values if isinstance(node, tree.Text) else (node.label,)
+            if name_key(text[slice(*node.span)]) not in map(name_key, labels):
+                return False
+    return True
