@@ -62,6 +62,8 @@ class KBQA:
     ) -> None:
         self._opened, self.name, self._fallbacks = pipeline, name, fallbacks or Fallbacks()
         self.min_confidence = _threshold(min_confidence, DEFAULT_MIN_CONFIDENCE)
+        if self._fallbacks.links is not None:
+            self._fallbacks.links.attach(pipeline.index, name)
 
     @property
     def _pipeline(self) -> Pipeline:

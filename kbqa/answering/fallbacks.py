@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.result import Result
+from kbqa.store.index import Index
 
 
 class Guesser(Protocol):
@@ -20,6 +21,11 @@ class Guesser(Protocol):
         """Guesses in place of a decline, or else `result`. `number` is the chosen reading."""
 
 
+class Predictor(Guesser, Protocol):
+    def attach(self, index: Index, name: str) -> None:
+        """Compare the KB with what the model was trained on, and refuse another KB."""
+
+
 class Generator(Guesser, Protocol):
     def load(self) -> None:
         """Read the weights now, and not at the first question that needs them."""
@@ -30,7 +36,7 @@ class Generator(Guesser, Protocol):
 
 @dataclass(frozen=True)
 class Fallbacks:
-    links: Guesser | None = None
+    links: Predictor | None = None
     commonsense: Generator | None = None
 
     @property

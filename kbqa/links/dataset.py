@@ -11,6 +11,7 @@ from kbqa.links.files import Row, read_clusters, read_rows
 from kbqa.progress import Progress
 from kbqa.sources import ReadOptions
 from kbqa.sources.files import plain_path
+from kbqa.store.arrays import Ints
 from kbqa.store.index import Index
 from kbqa.store.schema import INDEX_FORMAT, Relation
 from kbqa.store.source import KBSource, PathLike
@@ -26,6 +27,14 @@ _FACTS_AT_ONCE = 100_000
 def relation_phrase(relation: Relation) -> str:
     """How a link model knows a KB's relation."""
     return relation.key if relation.freebase else relation.label
+
+
+def facts_at(index: Index, positions: Ints) -> tuple[Ints, Ints, Ints]:
+    """The subject, the relation and the object of each of these facts."""
+    edges = index.sides[False]
+    groups = edges.offsets.searchsorted(positions, "right") - 1
+    subjects = edges.groups.searchsorted(groups, "right") - 1
+    return subjects, edges.relations[groups], edges.nodes[positions]
 
 
 class Dataset:
@@ -103,13 +112,11 @@ def _text_files(folder: Path) -> dict[str, Path]:
 
 
 def _facts(index: Index) -> Iterator[Row]:
-    edges = index.sides[False]
+    count = len(index.sides[False].nodes)
     phrases = [relation_phrase(relation) for relation in index.relations]
-    for start in range(0, len(edges.nodes), _FACTS_AT_ONCE):
-        positions = np.arange(start, min(start + _FACTS_AT_ONCE, len(edges.nodes)))
-        groups = edges.offsets.searchsorted(positions, "right") - 1
-        subjects = index.keys_and_labels(edges.groups.searchsorted(groups, "right") - 1)[1]
-        objects = index.keys_and_labels(edges.nodes[positions])[1]
-        relations = [phrases[relation] for relation in edges.relations[groups].tolist()]
-        rows = map(Row, subjects, relations, objects)
+    for start in range(0, count, _FACTS_AT_ONCE):
+        positions = np.arange(start, min(start + _FACTS_AT_ONCE, count))
+        subjects, relations, objects = facts_at(index, positions)
+        worded = [phrases[relation] for relation in relations.tolist()]
+        rows = map(Row, index.labels(subjects), worded, index.labels(objects))
         yield from (row for row in rows if row.subject.strip() and row.object.strip())

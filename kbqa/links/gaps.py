@@ -4,21 +4,19 @@ from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from kbqa.answering.deciding import decide, pick
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.decision.lookups import lookup_confidence
 from kbqa.engines.lookup import Hop
+from kbqa.links.roles import USUAL_SHARE, ends_of, step_shares, steps_from
 from kbqa.result import Result
-from kbqa.store.arrays import Ints, row_positions, sample
+from kbqa.store.arrays import Ints
 from kbqa.store.index import Index
 
 _MISSING = ("not_recorded", "no_match")
 _UNREAD = ("no_such_relation", "low_confidence")
 _TELLING_RELATIONS = 3
-_LEAST_SHARE = 0.02  # of a node's peers that must have a relation
 _MOST_STEPS = 40
 
 
@@ -50,12 +48,6 @@ def gap_in(
     return Gap(result, outline.subject.label, Hop(index.relation_ids[key], inverse))
 
 
-def ends_of(index: Index, relation: int, inverse: bool) -> Ints:
-    """A sample of the nodes that a relation leads to."""
-    subjects = sample(index.subjects_of(relation))
-    return subjects if inverse else sample(index.follow(subjects, relation))
-
-
 def _widened(analysis: Analysis, pipeline: Pipeline) -> Analysis:
     """Answering tries few of the relations that a subject lacks, and in Freebase none."""
     search = analysis.search or pipeline.search(pipeline.link(analysis.linked.question.text))
@@ -75,15 +67,9 @@ def _widened(analysis: Analysis, pipeline: Pipeline) -> Analysis:
 
 def _lacking(index: Index, nodes: Ints) -> list[Hop]:
     """The steps that these nodes lack and their peers have. Peers share a rare relation."""
-    own = [Hop(r, inverse) for inverse in (False, True) for r in index.relations_of(nodes, inverse)]
-    own.sort(key=lambda step: index.relations[step.relation].facts)
+    own = sorted(steps_from(index, nodes), key=lambda step: index.relations[step.relation].facts)
     shares: Counter[Hop] = Counter()
     for shared in own[:_TELLING_RELATIONS]:
-        peers = ends_of(index, shared.relation, not shared.inverse)
-        for inverse in (False, True):
-            edges = index.sides[inverse]
-            held = edges.relations[row_positions(edges.groups, peers)[0]]
-            for relation, count in zip(*np.unique(held, return_counts=True), strict=True):
-                shares[Hop(int(relation), inverse)] += count / len(peers)
-    usual = (step for step, share in shares.most_common() if share >= _LEAST_SHARE)
+        shares += step_shares(index, ends_of(index, shared.relation, not shared.inverse))
+    usual = (step for step, share in shares.most_common() if share >= USUAL_SHARE)
     return [step for step in usual if step not in own][:_MOST_STEPS]

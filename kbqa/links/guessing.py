@@ -1,29 +1,46 @@
 """A link model's guesses, as the result of a question whose fact is missing."""
 
 from dataclasses import replace
-
-import numpy as np
+from weakref import WeakKeyDictionary
 
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis
-from kbqa.engines.lookup import Hop, relation_words
-from kbqa.english.words import name_key
+from kbqa.engines.lookup import relation_words
+from kbqa.errors import KBQAError
 from kbqa.links.dataset import relation_phrase
-from kbqa.links.gaps import Gap, ends_of, gap_in
-from kbqa.links.model import LinkModel
+from kbqa.links.drift import Drift
+from kbqa.links.gaps import Gap, gap_in
+from kbqa.links.model import LinkModel, scorer_of
 from kbqa.links.phrases import mention_key
+from kbqa.links.roles import Fitting
 from kbqa.result import MAX_GUESSES, Answer, Result, guess_table
-from kbqa.store.arrays import among
 from kbqa.store.index import Index
 from kbqa.store.source import PathLike
 
 _CONSIDERED = 100  # mentions, of which some will not fit
-_MOST_BEARERS = 20
+_RETRAIN = "Train it again with `kbqa links train`."
+_OLDER = f"The link model is older than the data. {_RETRAIN}"
+_OUTGROWN = f"The data has changed too much for the link model to guess. {_RETRAIN}"
 
 
 class LinkGuesser:
+    """Serves one KB, through all of its edits."""
+
     def __init__(self, folder: PathLike) -> None:
         self._model = LinkModel(folder)
+        self._drifts: WeakKeyDictionary[Index, Drift] = WeakKeyDictionary()
+        self._is_attached = False
+
+    def attach(self, index: Index, name: str) -> None:
+        """Only the first index may be refused: a server must go on serving what an edit brings."""
+        drift = Drift.between(scorer_of(self._model).knowledge, index)
+        if drift.is_other_kb and not self._is_attached:
+            raise KBQAError(
+                f"The link model {self._model.path} was trained on another KB: "
+                f"{name} shares few or no facts with the {self._model.training['data']} that it "
+                "was given. Train one on this KB with `kbqa links train`."
+            )
+        self._drifts[index], self._is_attached = drift, True
 
     def fill(
         self,
@@ -33,10 +50,16 @@ class LinkGuesser:
         threshold: float,
         number: int | None,
     ) -> Result:
-        """Any other result, and so any stored answer, is given back as it is."""
+        """Only a decline is changed, and so never a stored answer."""
         gap = gap_in(result, analysis, pipeline, threshold, number)
-        if gap is None or not (answers := self._answers(gap, pipeline)):
+        if gap is None:
             return result
+        drift = self._drifts[pipeline.index]
+        if drift.is_other_kb:
+            return replace(result, message=f"{result.message} {_OUTGROWN}")
+        if not (answers := self._answers(gap, pipeline)):
+            return result
+        notes = [_OLDER] * drift.has_changed
         declined, relation = gap.declined, pipeline.index.relations[gap.hop.relation]
         return replace(
             declined,
@@ -46,7 +69,9 @@ class LinkGuesser:
             answers=answers,
             total=len(answers),
             reason=None,
+            message=" ".join([declined.message, *notes]),
             suggestions=[],
+            assumptions=[*declined.assumptions, *notes],
             **guess_table(relation_words(relation), answers)._asdict(),
         )
 
@@ -56,60 +81,16 @@ class LinkGuesser:
             return []
         relation = relation_phrase(index.relations[step.relation])
         triple = (None, relation, label) if step.inverse else (label, relation, None)
-        # The model knows namesakes as one mention, so a fact that it knows may be the other's.
-        has_namesake = sum(not index.is_value[node] for node in _bearers(index, label)) > 1
-        guesses = self._model.predict(*triple, top=_CONSIDERED, new_only=has_namesake)
-        fitting = _Fitting(index, step, pipeline.layout.is_tabular)
+        # A fact that the model knows and the KB lacks was removed, or is a namesake's.
+        guesses = self._model.predict(*triple, top=_CONSIDERED, new_only=True)
+        fitting = Fitting(index, step, pipeline.layout.is_tabular)
         answers = []
         for mention, score, _ in guesses:
             if mention_key(mention) == mention_key(label):
                 continue
-            if not (nodes := _bearers(index, mention)):  # a model of other data knows other things
-                answers.append(Answer(mention, mention, score=score))
-            elif (node := fitting.best(nodes)) is not None:
+            if (node := fitting.node_named(mention)) is not None:
                 is_entity = not index.is_value[node]
                 answers.append(Answer(index.key(node), index.label(node), is_entity, score))
             if len(answers) == MAX_GUESSES:
                 break
         return answers
-
-
-def _bearers(index: Index, label: str) -> list[int]:
-    """The nodes with this label, the best connected first."""
-    nodes = index.names.bearers(name_key(label))[0][:_MOST_BEARERS].tolist()
-    if (found := index.find(label)) is not None and found not in nodes:
-        nodes.append(found)
-    return [node for node in nodes if mention_key(index.label(node)) == mention_key(label)]
-
-
-class _Fitting:
-    """Which nodes a step could lead to. A salary is no manager, however it scores."""
-
-    def __init__(self, index: Index, step: Hop, is_tabular: bool) -> None:
-        self._index, self._step = index, step
-        relation = index.relations[step.relation]
-        self._kinds = set(map(self._kind, ends_of(index, step.relation, step.inverse).tolist()))
-        self._takes_any_value = relation.kind in ("text", "link") and not is_tabular
-        # Where each subject has one object, a second would contradict the stored one.
-        self._must_be_new = step.inverse and relation.facts == len(index.subjects_of(step.relation))
-
-    def best(self, nodes: list[int]) -> int | None:
-        return min(filter(self._fits, nodes), key=lambda n: not self._is_end(n), default=None)
-
-    def _fits(self, node: int) -> bool:
-        index, end_type = self._index, self._step.end_type
-        if end_type >= 0 and not among(np.array([node]), index.members(end_type))[0]:
-            return False
-        if self._is_end(node):
-            return not self._must_be_new
-        is_open = self._takes_any_value or not index.is_value[node]
-        return is_open and index.has_label(node) and self._kind(node) in self._kinds
-
-    def _is_end(self, node: int) -> bool:
-        step = self._step
-        return step.relation in self._index.relations_of(np.array([node]), not step.inverse)
-
-    def _kind(self, node: int) -> tuple[bool, int]:
-        """Freebase's things have too many types for their main one to tell."""
-        index = self._index
-        return bool(index.is_value[node]), -1 if index.is_freebase else int(index.main_types[node])

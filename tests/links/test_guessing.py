@@ -6,6 +6,7 @@ import pytest
 
 from kbqa import KBQA, ReadOptions
 from kbqa.links import Guess, LinkModel
+from kbqa.links.drift import Drift
 from kbqa.server import create_app
 
 GAP, STORED = "who directed Silver Harbour?", "who directed Quiet Lantern?"
@@ -52,6 +53,7 @@ def guessing(monkeypatch, samples):
     def opened(kb, mentions, **options):
         guesses = [Guess(mention, 1 / len(mentions)) for mention in mentions]
         monkeypatch.setattr(LinkModel, "predict", lambda *_, **__: guesses)
+        monkeypatch.setattr(Drift, "between", lambda *_: Drift(False, False))
         return KBQA.open(kb, links=samples / "default", **options)
 
     return opened
@@ -65,6 +67,20 @@ def test_a_guess_is_of_the_right_kind(guessing, data):
         ("staff:2", "Ada Okafor", True),
     ]
     assert [a.label for a in qa.ask("what is the salary of José Marín?").answers] == ["52000"]
+
+
+def test_a_guess_is_something_that_the_kb_holds(guessing, data):
+    qa = guessing(data / "staff.csv", ["Zed Gone", "99000", "Omar Haddad"])
+    assert [a.label for a in qa.ask("who is the manager of Grace Liu?").answers] == ["Omar Haddad"]
+    assert qa.ask("what is the salary of José Marín?").reason == "not_recorded"
+
+
+def test_a_graph_without_types_tells_kinds_by_use(guessing, films, tmp_path):
+    """Lena Frost only writes, but so does one of the directors. No director is a genre."""
+    kb = tmp_path / "films.txt"
+    kb.write_text(films.kb.read_text() + "Amber Meadow|written_by|Ken Adair\n")
+    qa = guessing(kb, ["Horror", "Quiet Lantern", "<b>cult</b>", "Lena Frost", "Mira Voss"])
+    assert [answer.label for answer in qa.ask(GAP).answers] == ["Lena Frost", "Mira Voss"]
 
 
 def test_a_guess_contradicts_no_stored_fact(guessing, data):
