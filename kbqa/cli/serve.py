@@ -1,14 +1,21 @@
 """`kbqa serve`."""
 
-import logging
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from kbqa.api import load_fallbacks, load_matcher
-from kbqa.cli.common import MinConfidenceOption, ModelOption, TerminalProgress, say, with_kb
+from kbqa.cli.common import (
+    MinConfidenceOption,
+    ModelOption,
+    TerminalProgress,
+    TimeLimitOption,
+    say,
+    with_kb,
+)
 from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.links import LinksOption
+from kbqa.deadline import DEFAULT_SECONDS
 from kbqa.store.source import KBSource
 
 
@@ -40,32 +47,41 @@ def serve(
         list[str] | None, typer.Option(help="A host name to answer to, such as a proxy's.")
     ] = None,
     url_prefix: Annotated[str, typer.Option(help="The sub-path behind a proxy, such as /kb.")] = "",
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, help="Processes that answer. Give one for each core.")
+    ] = 1,
+    time_limit: TimeLimitOption = DEFAULT_SECONDS,
+    queue: Annotated[
+        int | None, typer.Option(help="Requests held at once; further ones get 503. Default: 64.")
+    ] = None,
 ) -> None:
     """Serve the web page and the HTTP API."""
     # Flask takes a while to import, and every command imports this file.
-    from kbqa.server.app import app_for, token_or_default
-    from kbqa.server.live import LiveKB
-    from kbqa.server.running import address_of, is_loopback, listen, run
-    from kbqa.server.settings import ANY_HOST, Settings
+    from kbqa.server.app import open_app, token_or_default
+    from kbqa.server.logs import start_logging
+    from kbqa.server.queueing import Queue
+    from kbqa.server.running import address_of, ending_its_threads, is_loopback, listen, run
+    from kbqa.server.settings import ANY_HOST, DEFAULT_QUEUE, Settings
+    from kbqa.server.workers import started_workers
 
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("kbqa.server").setLevel(logging.INFO)
+    start_logging()
     # The port is taken first, so that nobody waits for an index only to hear that it is in use.
-    with listen(host, port) as listener:
+    with ending_its_threads(), listen(host, port) as listener:
         is_public = not is_loopback(listener)
         hosts = (host, *allow_host) if allow_host else (ANY_HOST if is_public else host,)
         if allow_uploads is None:
             allow_uploads = source.bundled and not (is_public or allow_host or url_prefix)
-        settings = Settings(token_or_default(token), allow_teaching, hosts, allow_uploads)
-        if is_public and settings.token is None:
+        token, queue = token_or_default(token), DEFAULT_QUEUE if queue is None else queue
+        settings = Settings(token, allow_teaching, hosts, allow_uploads, time_limit, queue)
+        if is_public and token is None:
             say("Warning: anyone who reaches this port can use the KB. Set KBQA_TOKEN.", error=True)
-        progress = TerminalProgress()
-        fallbacks = load_fallbacks(links, commonsense_model or commonsense, progress)
-        matcher = load_matcher(model)
-        live = LiveKB(source, matcher, min_confidence, progress=progress, fallbacks=fallbacks)
+        generator = commonsense_model or commonsense
+        make_app = partial(open_app, source, model, links, generator, min_confidence, settings)
+        app = make_app(progress=TerminalProgress())  # first, so that the workers find its index
         ready = f"Serving {source.name} at {address_of(listener, url_prefix)} (Ctrl-C stops it)"
-        app = app_for(live, settings)
-        run(app, listener, url_prefix, lambda: say(ready, error=True))
+        with started_workers(make_app, workers if workers > 1 else 0) as started:
+            app.extensions["kbqa-queue"] = Queue(queue, started)
+            run(app, listener, url_prefix, lambda: say(ready, error=True))
         app.extensions["kbqa-uploads"].close()
-        live.close()
-    say("Stopped.", error=True)
+        app.extensions["kbqa"].close()
+        say("Stopped.", error=True)

@@ -1,6 +1,5 @@
 """What both a page and its JSON twin do with the KB that is being served."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -14,18 +13,16 @@ from kbqa.api import ask_among_others
 from kbqa.corrections.storing import Correction
 from kbqa.deadline import limited_to
 from kbqa.result import Result
+from kbqa.server.access import settings
 from kbqa.server.live import data_state, live_kb, reload_error, served
-from kbqa.server.settings import MAX_QUERY_SECONDS
-
-# Threads that answer at once spend their time handing the interpreter lock to and fro.
-_answering = threading.Lock()
-_generating = threading.Lock()  # apart, since a whole page of tails takes seconds
+from kbqa.server.queueing import the_queue, ticket
 
 
 @contextmanager
 def answering() -> Iterator[None]:
-    """One request at a time, and none of them for long."""
-    with _answering, limited_to(MAX_QUERY_SECONDS):
+    """One request at a time, none of them for long, and none after its client has left."""
+    own = ticket()
+    with own.turn(the_queue().answering), limited_to(settings().time_limit, own.check_wanted):
         yield
 
 
@@ -81,7 +78,7 @@ def corrections() -> list[dict[str, Any]]:
 def forget(pattern: str, question: str | None) -> None:
     """One that is forgotten already, as by the first of two clicks, is no error."""
     qa = served().qa
-    with _answering:
+    with answering():
         for number, correction in enumerate(qa.corrections(), 1):
             is_meant = question is None or _is_same(correction.question, question)
             if correction.pattern == pattern and is_meant:
@@ -91,7 +88,7 @@ def forget(pattern: str, question: str | None) -> None:
 
 def commonsense(head: str) -> dict[str, Any]:
     generator = commonsense_generator()
-    with _generating:
+    with ticket().turn(the_queue().generating):
         return generator.about(head)
 
 

@@ -11,6 +11,7 @@ from flask_smorest import Api, Blueprint
 from kbqa.answering.browsing import complete
 from kbqa.server import actions, replies, requests
 from kbqa.server.access import check_may_write, settings
+from kbqa.server.delegating import batch_results, on_a_worker
 from kbqa.server.live import data_state, served
 
 View = Callable[..., Response]
@@ -42,6 +43,7 @@ def _replies(shape: type[replies.Reply], *errors: int) -> Callable[[View], View]
 @routes.get("/api/ask")
 @routes.arguments(requests.AskQuery, location="query")
 @_replies(replies.Result)
+@on_a_worker
 def ask(arguments: dict[str, Any]) -> Response:
     """Answer a question. Declining is a normal result, with status 200."""
     return jsonify(actions.ask(**arguments).to_dict())
@@ -50,6 +52,7 @@ def ask(arguments: dict[str, Any]) -> Response:
 @routes.post("/api/ask")
 @routes.arguments(requests.Ask)
 @_replies(replies.Result, 413, 415)
+@on_a_worker
 def ask_by_post(arguments: dict[str, Any]) -> Response:
     """Answer a question that is sent in the body."""
     return jsonify(actions.ask(**arguments).to_dict())
@@ -60,12 +63,13 @@ def ask_by_post(arguments: dict[str, Any]) -> Response:
 @_replies(replies.Results, 413, 415)
 def ask_batch(questions: list[str], min_confidence: float | None = None) -> Response:
     """Answer several questions, all from the same version of the data."""
-    return jsonify(results=[actions.ask_in_batch(q, min_confidence).to_dict() for q in questions])
+    return jsonify(results=batch_results(questions, min_confidence))
 
 
 @routes.post("/api/run")
 @routes.arguments(requests.Run)
 @_replies(replies.Result, 413, 415)
+@on_a_worker
 def run_query(arguments: dict[str, Any]) -> Response:
     """Run a query that is given as its JSON, such as a result's `tree` that was edited."""
     return jsonify(actions.run(**arguments).to_dict())
@@ -74,6 +78,7 @@ def run_query(arguments: dict[str, Any]) -> Response:
 @routes.get("/api/explain")
 @routes.arguments(requests.ReadingQuery, location="query")
 @_replies(replies.Explanation)
+@on_a_worker
 def explain(arguments: dict[str, Any]) -> Response:
     """Give a result with its candidates, its attention heat map and its views' weights."""
     return jsonify(actions.explain(**arguments))

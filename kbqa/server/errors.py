@@ -2,18 +2,24 @@
 
 import logging
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from flask import Response, jsonify, make_response, render_template, request
-from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
+from werkzeug.exceptions import BadRequest, HTTPException
 
 from kbqa.errors import KBQAError, SourceError
 from kbqa.server.addresses import DAMAGED
-from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, RETRY_SECONDS
+from kbqa.server.queueing import unavailable
+from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES
 
 log = logging.getLogger(__name__)
 
 _JSON_PATHS = ("/api/", "/healthz", "/openapi.json")
+# A reply stays small, however much of the request its message quotes.
+_MOST_COMPLAINTS = 5
+_LONGEST_TEXT = 1000
+_LONGEST_ADDRESS = 4000
 _MESSAGES = {
     413: f"The body is over the limit of {MAX_BODY_BYTES:,} bytes. Send less at a time.",
     500: "The server failed on this request. Its log has the details.",
@@ -34,19 +40,19 @@ def refuse(error: KBQAError) -> Response:
     for note in getattr(error, "__notes__", ()):
         log.warning("%s %s", error, note)
     if isinstance(error, SourceError):
-        return show_error(ServiceUnavailable(str(error), retry_after=RETRY_SECONDS))
+        return show_error(unavailable(str(error)))
     return show_error(BadRequest(str(error)))
 
 
 def show_error(error: HTTPException) -> Response:
     code = error.code or 500
     invalid = getattr(error, "data", {}).get("messages", {})  # from webargs, by location
-    message = " ".join(text for fields in invalid.values() for text in _complaints(fields, ""))
-    message = message or _MESSAGES.get(code) or error.description or error.name
+    message = echoed(_summary(invalid) or _MESSAGES.get(code) or error.description or error.name)
     if request.path.startswith(_JSON_PATHS):
         response = jsonify(code=code, status=error.name, message=message)
     elif code == 401:
-        back = request.full_path if request.method == "GET" and request.url_rule else "/"
+        is_page = request.method == "GET" and request.url_rule
+        back = request.full_path if is_page and len(request.full_path) <= _LONGEST_ADDRESS else "/"
         response = make_response(render_template("sign_in.html", back=back))
     else:
         response = make_response(_error_page(error, DAMAGED if invalid else message))
@@ -55,6 +61,12 @@ def show_error(error: HTTPException) -> Response:
     if code == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def echoed(text: str) -> str:
+    """A long text loses its middle, since a message ends in its remedy."""
+    half = _LONGEST_TEXT // 2
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]} ... {text[-half:]}"
 
 
 def _error_page(error: HTTPException, message: str) -> str:
@@ -73,8 +85,14 @@ def _error_page(error: HTTPException, message: str) -> str:
         "error.html",
         title=_TITLES.get(code, "That did not work"),
         message=_PAGE_MESSAGES.get(code, message),
-        question=request.args.get("q") or sent,
+        question=echoed(request.args.get("q") or sent),
     )
+
+
+def _summary(invalid: dict[str, Any]) -> str:
+    found = (text for fields in invalid.values() for text in _complaints(fields, ""))
+    first = " ".join(islice(found, _MOST_COMPLAINTS))
+    return f"{first} There are more mistakes." if next(found, None) else first
 
 
 def _complaints(found: Any, place: str) -> Iterator[str]:

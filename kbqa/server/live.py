@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -19,6 +20,8 @@ from kbqa.store.index import Index
 from kbqa.store.source import KBSource
 
 log = logging.getLogger(__name__)
+
+_RETRY_PAUSE = 10  # times the work of a failed reading, so that a large broken file costs little
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class LiveKB:
             source.staleness(),
         )
         self._seen = self._tried = self.snapshot.fingerprint
+        self._retry_at = 0.0
         self._watcher: threading.Thread | None = None
         self._starting, self._closed = threading.Lock(), threading.Event()
 
@@ -75,18 +79,23 @@ class LiveKB:
         self._closed.set()
 
     def poll(self) -> None:
-        """Files are read once two polls find them alike, so a save in progress is left alone."""
+        """Files are read once two polls find them alike, so a save in progress is left alone.
+
+        A reading that failed is tried again, since its cause may lie outside the files.
+        """
         earlier, self._staleness = self._seen, self.source.staleness()
         try:
             self._seen = self.source.fingerprint()
-        except KBQAError as error:
+        except (KBQAError, OSError) as error:
             self._seen = self._tried = ""
             if not earlier:  # editors remove a file for a moment while they save it
                 self._keep_last_good(str(error))
             return
-        if self._seen == earlier and self._seen != self._tried:
-            self._tried = self._seen
+        is_due = self.problem is not None and time.monotonic() >= self._retry_at
+        if self._seen == earlier and (self._seen != self._tried or is_due):
+            self._tried, started = self._seen, time.thread_time()
             self._switch(self._seen)
+            self._retry_at = time.monotonic() + _RETRY_PAUSE * (time.thread_time() - started)
 
     def news(self) -> list[str]:
         """That the index is out of date, and the reading notices that edits have brought."""
@@ -100,16 +109,15 @@ class LiveKB:
                 return  # changed again while it was read
         except (KBQAError, OSError) as error:
             self._keep_last_good(str(error))
-        except Exception:  # whatever a reader trips over, the service must go on
-            log.exception("Reading %s failed.", self.source.name)
-            self._keep_last_good("Reading it failed. The server's log has the details.")
+        except Exception as error:  # whatever a reader trips over, the service must go on
+            self._keep_last_good("Reading it failed. The server's log has the details.", error)
         else:
             self.snapshot, self.problem = snapshot, None
             log.info("Switched to the new data of %s.", self.source.name)
 
-    def _keep_last_good(self, problem: str) -> None:
+    def _keep_last_good(self, problem: str, cause: Exception | None = None) -> None:
         if problem != self.problem:
-            log.warning("Still serving the last good data. %s", problem)
+            log.warning("Still serving the last good data. %s", problem, exc_info=cause)
         self.problem = problem
 
     def _poll_until_closed(self) -> None:
@@ -123,7 +131,9 @@ class LiveKB:
         if self.source.is_index:
             date = datetime.fromisoformat(qa.info()["built"])
         else:
-            changed = max(path.stat().st_mtime for path in self.source.files())
+            # A database or an endpoint has no files, and its data is as of now.
+            times = (path.stat().st_mtime for path in self.source.files())
+            changed = max(times, default=time.time())
             date = datetime.fromtimestamp(int(changed), UTC)
         # Trying the examples also warms the model, before any user has to wait for it.
         examples = example_questions(pipeline_of(qa), qa.min_confidence)

@@ -9,6 +9,8 @@ from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
 from kbqa.query.json_form import to_json
 from kbqa.server import access, actions, addresses, namesakes, requests, showing
+from kbqa.server.delegating import on_a_worker
+from kbqa.server.errors import echoed
 from kbqa.server.live import served
 from kbqa.server.requests import page_arguments
 
@@ -23,7 +25,12 @@ def home() -> str | tuple[str, int] | Response:
     try:
         check_question(question)
     except KBQAError as error:
-        return render_template("home.html", question=question, complaint=str(error)), 400
+        return render_template("home.html", question=echoed(question), complaint=str(error)), 400
+    return _answer_page(question)
+
+
+@on_a_worker
+def _answer_page(question: str) -> str | Response:
     asked = page_arguments(requests.AnswerPage)
     with actions.answering():
         query = addresses.unpacked(asked["tree"]) if "tree" in asked else None
@@ -62,6 +69,7 @@ def edit() -> Response:
 
 
 @routes.get("/rows")
+@on_a_worker
 def rows() -> str:
     asked = page_arguments(requests.RowsPage)
     with actions.answering():
@@ -86,7 +94,7 @@ def commonsense() -> str | tuple[str, int]:
     try:
         generated = actions.commonsense(head) if head else None
     except KBQAError as error:
-        return render_template("commonsense.html", head=head, complaint=str(error)), 400
+        return render_template("commonsense.html", head=echoed(head), complaint=str(error)), 400
     return render_template("commonsense.html", head=head, generated=generated)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from flask import Request, abort
-from marshmallow import EXCLUDE, Schema, ValidationError, fields, validate
+from marshmallow import EXCLUDE, Schema, ValidationError, fields, pre_load, validate
 from webargs.flaskparser import FlaskParser
 from werkzeug.exceptions import BadRequest
 
@@ -91,6 +91,13 @@ class Batch(Schema):
         ),
     )
     min_confidence = _min_confidence()
+
+    @pre_load
+    def _cut_past_the_limit(self, sent: Any, **_: Any) -> Any:
+        """Each question is checked before their number is, which takes seconds for a full body."""
+        questions = sent.get("questions") if isinstance(sent, dict) else None
+        is_list = isinstance(questions, list)
+        return sent | {"questions": sent["questions"][: MAX_BATCH + 1]} if is_list else sent
 
 
 class CompletionQuery(Schema):

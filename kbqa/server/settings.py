@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from kbqa.deadline import DEFAULT_SECONDS, checked_limit
 from kbqa.errors import KBQAError
 
 MAX_BODY_BYTES = 1_000_000
 MAX_BATCH = 100
 MAX_COMPLETIONS = 20
-MAX_QUERY_SECONDS = 20
+MAX_WAIT_SECONDS = 30  # for a turn
+DEFAULT_QUEUE, MAX_QUEUE = 64, 400  # requests; each needs a thread and one of the connections
 MAX_UPLOAD_BYTES = 50_000_000
 MAX_UPLOAD_FILES = 20
 MAX_UPLOADS = 8  # browsers with a file open; a further one closes the oldest
@@ -23,8 +25,13 @@ class Settings:
     allow_teaching: bool = False
     allowed_hosts: tuple[str, ...] = ()  # besides the loopback names
     allow_uploads: bool = False
+    time_limit: float = DEFAULT_SECONDS
+    queue: int = DEFAULT_QUEUE
 
     def __post_init__(self) -> None:
+        checked_limit(self.time_limit)
+        if not 1 <= self.queue <= MAX_QUEUE:
+            raise KBQAError(f"The queue is {self.queue}. Give from 1 to {MAX_QUEUE} requests.")
         # An empty token is most likely an unset shell variable, and must not open the server.
         if self.token is not None and not (self.token and all("!" <= c <= "~" for c in self.token)):
             raise KBQAError(

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kbqa.api import corrections_of
+from kbqa.server import live
 from kbqa.store.source import KBSource
 
 
@@ -73,6 +74,24 @@ def test_a_broken_edit_keeps_the_last_good_data_and_says_so(make_app, staff, bro
     settle(app)
     assert office(client) == "Nairobi"
     assert not client.get("/healthz").json["stale"]
+
+
+def test_a_failed_reload_is_tried_again_once_its_cause_is_mended(
+    make_app, staff, tmp_path, monkeypatch, caplog
+):
+    app = make_app(staff)
+    client, cache = app.test_client(), tmp_path / "cache"
+    monkeypatch.setattr(live, "_RETRY_PAUSE", 0)
+    monkeypatch.setenv("KBQA_CACHE", str(cache))
+    cache.write_text("in the way")
+    move_ada(staff)
+    settle(app)
+    settle(app)
+    assert (office(client), client.get("/healthz").json["stale"]) == ("Lagos", True)
+    assert caplog.text.count("Still serving") == 1
+    cache.unlink()
+    app.extensions["kbqa"].poll()
+    assert (office(client), client.get("/healthz").json["stale"]) == ("Nairobi", False)
 
 
 def test_a_notice_that_an_edit_brings_is_shown_until_it_is_mended(make_app, staff):

@@ -13,7 +13,6 @@ from kbqa.query import tree
 from kbqa.query.editing import parts_of
 from kbqa.query.json_form import to_json
 from kbqa.query.tree import SELF, Aggregate, Compare, DatePart, Path, Query, Sort, Step
-from kbqa.server import actions
 
 TREES = int(os.environ.get("KBQA_RANDOM_TREES", "150"))
 HEADERS = ("name", "manager", "department", "salary", "start date", "languages", "remote", "badge")
@@ -93,13 +92,12 @@ def test_a_query_past_a_limit_is_refused(app, query, words):
     assert (reply.status_code, words in reply.json["message"]) == (400, True)
 
 
-def test_a_long_query_is_stopped_and_all_rows_can_be_had(make_app, tmp_path, monkeypatch):
+def test_a_long_query_is_stopped_and_all_rows_can_be_had(make_app, tmp_path):
     (tmp_path / "items.csv").write_text("name,box\n" + "".join(f"i{n},A\n" for n in range(1500)))
     app, box = make_app(tmp_path / "items.csv"), Step("items", "box")
-    with monkeypatch.context() as patch:
-        patch.setattr(actions, "MAX_QUERY_SECONDS", 0.2)
-        endless = Aggregate("max", Path((box, box.reversed()) * 3))
-        assert "stopped after 0.2 seconds" in run(app, Query("items", (endless,))).json["message"]
+    hasty = make_app(tmp_path / "items.csv", time_limit=0.2)
+    endless = Aggregate("max", Path((box, box.reversed()) * 3))
+    assert "stopped after 0.2 seconds" in run(hasty, Query("items", (endless,))).json["message"]
     sizes = [len(run(app, Query("items", (SELF,)), all_rows=a).json["rows"]) for a in (False, True)]
     assert sizes == [1000, 1500]
 

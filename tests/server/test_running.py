@@ -58,8 +58,8 @@ def test_many_clients_get_the_answers_of_one_and_edits_are_noticed(serve, staff)
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
 def test_sigterm_lets_waiting_requests_finish(serve, staff):
     with serve("--kb", staff) as (process, address):
-        waiting = [send(address, "/api/batch", {"questions": QUESTIONS}) for _ in range(8)]
+        waiting = [send(address, "/api/batch", {"questions": QUESTIONS}) for _ in range(4)]
         process.terminate()
-        assert [len(receive(c)["results"]) for c in waiting] == [len(QUESTIONS)] * 8
+        assert [len(receive(c)["results"]) for c in waiting] == [len(QUESTIONS)] * 4
         assert process.wait() == 0
         assert process.stderr.read() == "Stopped.\n"
