@@ -41,6 +41,9 @@ def train(
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
     preset: Annotated[str | None, typer.Option(help="default, atomic or paper.")] = None,
     base: Annotated[str | None, typer.Option(help="A GPT-2 model's hub name or folder.")] = None,
+    start: Annotated[
+        str | None, typer.Option(help="An adapter to go on from: a folder, conceptnet or atomic.")
+    ] = None,
     changes: ChangesOption = None,
     resume: ResumeOption = False,
     epochs: int | None = None,
@@ -55,7 +58,7 @@ def train(
         data,
         out,
         preset,
-        settings=changed_settings(changes, base=base, epochs=epochs, seed=seed),
+        settings=changed_settings(changes, base=base, start=start, epochs=epochs, seed=seed),
         resume=resume,
         options=ReadOptions(encoding=encoding),
         progress=TerminalProgress(),

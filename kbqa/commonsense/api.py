@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from kbqa.commonsense.base import BaseModel, find_base
+from kbqa.commonsense.base import base_opener
 from kbqa.commonsense.dataset import Dataset, source_of
 from kbqa.commonsense.decoding import Decoding
 from kbqa.commonsense.folder import COMMONSENSE_FORMAT
@@ -30,6 +30,7 @@ def train(
 ) -> CommonsenseModel:
     """`data` is a file of tuples, or a data set's folder. `settings` override the preset's."""
     from kbqa.commonsense.training.settings import preset_settings
+    from kbqa.commonsense.training.start import check_start, inherited_settings, open_start
 
     folder, dataset, progress = (
         Path(out).expanduser(),
@@ -39,15 +40,21 @@ def train(
     COMMONSENSE_FORMAT.check_replaceable(folder)
     usual = ATOMIC if source_of(dataset.splits[0]) == ATOMIC else "default"
     chosen = preset_settings(preset or usual, settings or {})
+    open_base = base_opener(progress)
+    start = open_start(chosen.start, open_base) if chosen.start else None
+    if start is not None:
+        chosen = preset_settings(preset or usual, inherited_settings(start) | (settings or {}))
     require_train_extra("keras", "keras_hub")
-    base = BaseModel(find_base(chosen.base, progress))
+    base = open_base(chosen.base)
     if not base.weights or base.positions < MAX_TOKENS:  # a damaged file is told before the wait
         raise KBQAError(f"{chosen.base} reads {base.positions} tokens. {MAX_TOKENS} are needed.")
     if chosen.tune == "lora" and base.folder.resolve() == folder.resolve():
         raise KBQAError(f"{folder} is the adapter's base, and must stay. Name another folder.")
+    if start is not None:
+        check_start(start, base, chosen)
     from kbqa.commonsense.training.run import train_commonsense
 
-    train_commonsense(dataset, base, chosen, folder, resume, progress)
+    train_commonsense(dataset, base, start, chosen, folder, resume, progress)
     return CommonsenseModel(folder)
 
 

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,11 @@ from kbqa.store.arrays import Floats
 
 CONFIG, TOKENIZER, WEIGHTS = FILES = ("config.json", "tokenizer.json", "model.safetensors")
 FOLDER_VARIABLE = "KBQA_BASE_MODEL"
+# The presets' bases. A later commit on the hub could change the weights or the tokens.
+REVISIONS = {
+    "distilbert/distilgpt2": "2290a62682d06624634c1f46a6ad5be0f47f38aa",
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+}
 
 Weights = Mapping[str, Floats]  # under the names that GPT-2's files use
 
@@ -63,6 +68,14 @@ class BaseModel:
         )
 
 
+OpenBase = Callable[[str], BaseModel]  # takes a hub name or a folder
+
+
+def base_opener(progress: Progress) -> OpenBase:
+    """What it opens twice is read once."""
+    return cache(lambda name: BaseModel(find_base(name, progress)))
+
+
 def fingerprint(weights: Weights) -> str:
     """Tells an adapter's own base from another, without reading all of it."""
     starts = (weights[name].ravel()[:1000].tobytes() for name in sorted(weights))
@@ -80,11 +93,12 @@ def find_base(name: str, progress: Progress) -> Path:
         )
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    revision = REVISIONS.get(name)
     try:
-        cached = [try_to_load_from_cache(name, file) for file in FILES]
+        cached = [try_to_load_from_cache(name, file, revision=revision) for file in FILES]
         if not all(isinstance(path, str) for path in cached):
             progress.note(f"Downloading the base model {name}. This happens once.")
-            cached = [hf_hub_download(name, file) for file in FILES]
+            cached = [hf_hub_download(name, file, revision=revision) for file in FILES]
     except Exception as error:  # the hub's and its HTTP client's errors share no narrower base
         raise KBQAError(
             f"The base model {name} cannot be downloaded ({type(error).__name__}). Check the name "

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from kbqa.commonsense.base import (
     TOKENIZER,
     WEIGHTS,
     BaseModel,
+    OpenBase,
     Weights,
     fingerprint,
 )
@@ -31,9 +31,9 @@ _ADAPTER = "adapter.safetensors"
 
 
 class TrainedModel:
-    """The weights are read when they are first needed. `open_base` takes a name or a folder."""
+    """The weights are read when they are first needed."""
 
-    def __init__(self, path: Path, open_base: Callable[[str], BaseModel]) -> None:
+    def __init__(self, path: Path, open_base: OpenBase) -> None:
         self.path, self._open_base = path, open_base
         manifest = COMMONSENSE_FORMAT.read_manifest(path)
         try:
@@ -41,35 +41,39 @@ class TrainedModel:
             self.counts: dict[str, int] = dict(manifest["counts"])
             self.length_penalty = float(manifest["length_penalty"])
             self.training: dict[str, Any] = manifest["training"]
-            self._learned_relations: bool = manifest["learned_relations"]
-            self._base_name, self._base_fingerprint = manifest["base"], manifest["base_fingerprint"]
+            self.learned_relations: bool = manifest["learned_relations"]
+            self.base_name, self.base_fingerprint = manifest["base"], manifest["base_fingerprint"]
         except (ValueError, KeyError, TypeError) as error:
             raise COMMONSENSE_FORMAT.damaged(path, "its manifest is incomplete") from error
 
     @cached_property
     def base(self) -> BaseModel:
-        if self._base_name is None:
+        if self.base_name is None:
             return BaseModel(self.path)
-        base = self._open_base(os.environ.get(FOLDER_VARIABLE) or self._base_name)
-        if fingerprint(base.weights) != self._base_fingerprint:
+        base = self._open_base(os.environ.get(FOLDER_VARIABLE) or self.base_name)
+        if fingerprint(base.weights) != self.base_fingerprint:
             raise KBQAError(
-                f"The adapter {self.path.name} was trained on {self._base_name}, and {base.folder} "
+                f"The adapter {self.path.name} was trained on {self.base_name}, and {base.folder} "
                 f"has other weights. Set {FOLDER_VARIABLE} to a copy of the right model."
             )
         return base
 
     @cached_property
     def prompts(self) -> Prompts:
-        return Prompts(self.base, self.phrases, self._learned_relations)
+        return Prompts(self.base, self.phrases, self.learned_relations)
+
+    @cached_property
+    def adapter(self) -> Weights:
+        """Empty for a whole GPT."""
+        try:
+            adapter = {} if self.base_name is None else load_file(self.path / _ADAPTER)
+        except SafetensorError as error:
+            raise COMMONSENSE_FORMAT.damaged(self.path, f"{_ADAPTER} cannot be read") from error
+        return {name: value.astype(np.float32) for name, value in adapter.items()}
 
     @cached_property
     def gpt(self) -> GPT:
-        try:
-            adapter = {} if self._base_name is None else load_file(self.path / _ADAPTER)
-        except SafetensorError as error:
-            raise COMMONSENSE_FORMAT.damaged(self.path, f"{_ADAPTER} cannot be read") from error
-        widened = {name: value.astype(np.float32) for name, value in adapter.items()}
-        return GPT({**self.base.weights, **widened}, self.base.heads)
+        return GPT({**self.base.weights, **self.adapter}, self.base.heads)
 
 
 def write_model(

@@ -1,11 +1,10 @@
 """`CommonsenseModel`, which generates tails and needs no training library."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kbqa.commonsense.base import BaseModel, find_base
+from kbqa.commonsense.base import base_opener
 from kbqa.commonsense.decoding import Decoding, Tail, decode
 from kbqa.commonsense.events import as_event, is_event
 from kbqa.commonsense.files import read_queries
@@ -25,10 +24,7 @@ class CommonsenseModel:
     """A folder from `train`; without one, the bundled adapters. Threads may share it."""
 
     def __init__(self, folder: PathLike | None = None, *, progress: Progress | None = None) -> None:
-        @cache
-        def open_base(name: str) -> BaseModel:
-            return BaseModel(find_base(name, progress or Progress()))
-
+        open_base = base_opener(progress or Progress())
         self.path = None if folder is None else Path(folder).expanduser()
         bundled = [resource("commonsense", source) for source in (CONCEPTNET, ATOMIC)]
         parts = [TrainedModel(path, open_base) for path in ([self.path] if self.path else bundled)]

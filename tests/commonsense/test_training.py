@@ -8,6 +8,7 @@ from kbqa import KBQAError, commonsense
 from kbqa.commonsense.base import BaseModel
 from kbqa.commonsense.gpt import GPT, CachedTree
 from kbqa.commonsense.likelihood import log_likelihoods
+from kbqa.commonsense.model import part_for
 from kbqa.commonsense.prompts import Example
 from kbqa.commonsense.training.batches import batch_of, word_chances
 from kbqa.commonsense.training.settings import preset_settings
@@ -82,6 +83,52 @@ def test_drawn_words_stand_for_the_whole_vocabulary():
     assert max(len(batch["candidates"]) for batch in batches) < 600
     total = np.mean([np.exp(batch["stands_for"]).sum() for batch in batches])
     assert total == pytest.approx(5000, rel=0.05)
+
+
+@pytest.mark.parametrize("changes", [{"rank": 24}, {"tune": "all"}])
+def test_a_grown_or_merged_adapter_starts_as_it_was(tiny_model, changes):
+    part, settings = part_for(tiny_model, "UsedFor"), preset_settings("default", changes)
+    network = Comet({**part.base.weights, **part.adapter}, part.base.heads, settings)
+    trained = network.arrays(trainable=True)
+    ranks = {len(value) for name, value in trained.items() if name.endswith(".up")}
+    assert ranks == ({24} if "rank" in changes else set())
+    changed = GPT(network.arrays(trainable=False) | trained, part.base.heads)
+    found, wanted = (log_likelihoods(gpt, EXAMPLES, Progress()) for gpt in (changed, part.gpt))
+    assert found == pytest.approx(wanted, abs=1e-3)
+
+
+def test_a_run_goes_on_from_an_adapter(run, tuple_file, tuples, tiny_settings, tmp_path):
+    settings = tiny_settings | {"relations": "tokens"}
+    first = commonsense.train(tuple_file, tmp_path / "first", settings=settings)
+    more = tmp_path / "more.tsv"
+    more.write_text("spoon\tMadeOf\tglass\nspoon\tUsedFor\teat soup\nbed\tIsA\tbox\n")
+    flags = "--set", "first_tuples=2", "--set", "learning_rate=1e-6", "--epochs", 1
+    done = run(
+        "commonsense", "train", more, "--start", first.path, *flags, "--out", tmp_path / "on"
+    )
+    assert done.status == 0
+    second = commonsense.CommonsenseModel(tmp_path / "on")
+    assert second.relations == [*first.relations, "MadeOf"]
+    assert (second.training["tuples"], second.training["start"]) == (2, first.training)
+    for head, relation, _ in tuples:
+        found, wanted = (model.generate(head, relation, top=1)[0] for model in (second, first))
+        assert found.score == pytest.approx(wanted.score, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"rank": 8}, "can only grow"),
+        ({"relations": "tokens"}, "it has relations=words"),
+        ({"pretrained": False}, "needs the pretrained weights"),
+        ({"start": "conceptnet"}, "needs the pretrained weights of distilbert/distilgpt2"),
+        ({"start": "./nowhere"}, "there is no such folder"),
+    ],
+)
+def test_a_start_that_does_not_fit(settings, cause, tiny_model, tiny_base, tuple_file, tmp_path):
+    usual = {"start": str(tiny_model.path), "base": str(tiny_base)}
+    with pytest.raises(KBQAError, match=cause):
+        commonsense.train(tuple_file, tmp_path / "model", settings=usual | settings)
 
 
 class Interrupting(Progress):

@@ -26,9 +26,9 @@ class Comet(keras.Model):
         super().__init__()
         self._heads, self._depth = heads, depth_of(start)
         self.drop = keras.layers.Dropout(settings.dropout)
-        adapter = _new_adapter(start, settings) if settings.tune == "lora" else {}
+        adapter = _grown_adapter(start, settings) if settings.tune == "lora" else {}
         self.parts: dict[str, Any] = {}
-        for name, value in {**start, **adapter}.items():
+        for name, value in ({**start, **adapter} if adapter else _merged(start)).items():
             is_trained = settings.tune == "all" or name in adapter or name == RELATION_TOKENS
             self.parts[name] = self.add_weight(value.shape, "zeros", trainable=is_trained)
             self.parts[name].assign(value)
@@ -87,13 +87,26 @@ class Comet(keras.Model):
         return ops.layer_normalization(rows, scale, shift, epsilon=NORM_EPSILON)
 
 
-def _new_adapter(start: Weights, settings: CommonsenseSettings) -> Weights:
-    """It changes nothing until it is trained."""
+def _grown_adapter(start: Weights, settings: CommonsenseSettings) -> Weights:
+    """The start's own, if it has one, and more ranks that change nothing until they are trained."""
     rng, adapter = np.random.default_rng(settings.seed), {}
     for name, kernel in start.items():
         if name.endswith(_ADAPTED):
             layer, (height, width) = name.removesuffix(".weight"), kernel.shape
-            down = rng.normal(0, height**-0.5, (height, settings.rank))
-            adapter[f"{layer}.down"] = down.astype(np.float32)
-            adapter[f"{layer}.up"] = np.zeros((settings.rank, width), np.float32)
+            down = start.get(f"{layer}.down", np.zeros((height, 0)))
+            up = start.get(f"{layer}.up", np.zeros((0, width)))
+            added = rng.normal(0, height**-0.5, (height, settings.rank - len(up)))
+            adapter[f"{layer}.down"] = np.hstack([down, added], dtype=np.float32)
+            adapter[f"{layer}.up"] = np.vstack(
+                [up, np.zeros((added.shape[1], width))], dtype=np.float32
+            )
     return adapter
+
+
+def _merged(start: Weights) -> Weights:
+    """With its adapter, if it has one, added into the kernels."""
+    weights = dict(start)
+    for layer in (name.removesuffix(".down") for name in start if name.endswith(".down")):
+        change = weights.pop(f"{layer}.down") @ weights.pop(f"{layer}.up")
+        weights[f"{layer}.weight"] = start[f"{layer}.weight"] + change
+    return weights

@@ -9,7 +9,7 @@ import numpy as np
 
 from kbqa.commonsense.base import BaseModel
 from kbqa.commonsense.dataset import Dataset
-from kbqa.commonsense.folder import write_model
+from kbqa.commonsense.folder import TrainedModel, write_model
 from kbqa.commonsense.prompts import Prompts
 from kbqa.commonsense.relations import relation_named
 from kbqa.commonsense.training.settings import CommonsenseSettings
@@ -22,23 +22,29 @@ from kbqa.training.loop import run_epochs
 def train_commonsense(
     data: Dataset,
     base: BaseModel,
+    start: TrainedModel | None,
     settings: CommonsenseSettings,
     out: Path,
     resume: bool,
     progress: Progress,
 ) -> None:
     training, validation = data.splits
+    training = training[: settings.first_tuples or None]
     counts = dict(Counter(fact.relation for fact in training).most_common())
+    phrases = {name: relation_named(name).phrase for name in counts}
+    if start is not None:  # its relations stay, in the order of their learned tokens
+        counts = dict(Counter(start.counts) | Counter(counts))
+        phrases = start.phrases | {n: text for n, text in phrases.items() if n not in start.phrases}
     validation = [fact for fact in validation if fact.relation in counts]
     progress.note(f"{data.name}: {len(training):,} tuples train, and {len(validation):,} validate.")
     if not validation:
         progress.note("None can be spared, so the perplexity is that of the training tuples.")
-    phrases = {name: relation_named(name).phrase for name in counts}
     are_learned = settings.relations == "tokens"
 
     keras.utils.set_random_seed(settings.seed)
     prompts = Prompts(base, phrases, are_learned)
-    task = CommonsenseTask(base, prompts, (training, validation or training), settings)
+    adapter = start.adapter if start else {}
+    task = CommonsenseTask(base, adapter, prompts, (training, validation or training), settings)
     checkpoints = Checkpoints(out, {"settings": asdict(settings), "data": data.fingerprint()})
     state = run_epochs(task, settings.epochs, settings.patience, checkpoints, resume, progress)
 
@@ -52,6 +58,7 @@ def train_commonsense(
         "parameters": sum(map(np.size, trained.values())),
         "best_epoch": state.best_epoch,
         "history": state.history,
+        "start": start and start.training,
     }
     content = {
         "relations": phrases,

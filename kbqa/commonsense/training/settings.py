@@ -16,10 +16,12 @@ class CommonsenseSettings:
     """resources/commonsense/presets/default.toml says what each setting means."""
 
     base: str
+    start: str
     pretrained: bool
     tune: str
     rank: int
     relations: str
+    first_tuples: int
     dropout: float
     sampled_words: int
     batch_rows: int
@@ -33,6 +35,7 @@ class CommonsenseSettings:
 
 _CHECKS: dict[str, fields.Field] = {
     "base": fields.String(validate=validate.Length(min=1)),
+    "start": fields.String(),
     "pretrained": fields.Boolean(),
     "tune": fields.String(validate=validate.OneOf(["lora", "all"])),
     "rank": whole(1, 512),
@@ -42,7 +45,7 @@ _CHECKS: dict[str, fields.Field] = {
     "learning_rate": POSITIVE,
     "length_penalty": fields.Float(validate=validate.Range(0, 2)),
     **{name: whole(1) for name in ("epochs", "patience")},
-    **{name: whole(0) for name in ("sampled_words", "warm_up", "seed")},
+    **{name: whole(0) for name in ("first_tuples", "sampled_words", "warm_up", "seed")},
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from kbqa.commonsense.base import BaseModel
+from kbqa.commonsense.base import BaseModel, Weights
 from kbqa.commonsense.files import Fact
 from kbqa.commonsense.gpt import GPT, RELATION_TOKENS
 from kbqa.commonsense.likelihood import log_likelihoods, packed, perplexity
@@ -28,9 +28,12 @@ MAX_VALIDATION_TUPLES = 4000
 
 
 class CommonsenseTask:
+    """`adapter` is the one to go on from, and may be empty."""
+
     def __init__(
         self,
         base: BaseModel,
+        adapter: Weights,
         prompts: Prompts,
         splits: tuple[Sequence[Fact], Sequence[Fact]],
         settings: CommonsenseSettings,
@@ -45,10 +48,11 @@ class CommonsenseTask:
         self._batch_rows = min(settings.batch_rows, rows)
         self._batches = max(-(-rows // self._batch_rows), MIN_BATCHES)
 
-        start = dict(weights_of(load_backbone(base, settings.pretrained)))
-        if settings.relations == "tokens":  # each starts as the mean of its words
+        start = {**weights_of(load_backbone(base, settings.pretrained)), **adapter}
+        if settings.relations == "tokens":  # a new one starts as the mean of its words
             spelled = [start["wte.weight"][list(tokens)] for tokens in prompts.spelled.values()]
-            start[RELATION_TOKENS] = np.stack([vectors.mean(0) for vectors in spelled])
+            known = list(adapter.get(RELATION_TOKENS, ()))
+            start[RELATION_TOKENS] = np.stack(known + [v.mean(0) for v in spelled[len(known) :]])
         self.model = Comet(start, base.heads, settings)
         rate = _WarmUpThenLinear(settings, settings.epochs * self._batches)
         optimizer = keras.optimizers.Adam(rate, beta_2=0.99, global_clipnorm=1.0)
