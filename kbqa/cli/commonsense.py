@@ -125,6 +125,7 @@ def generate(
     """Write the likeliest tails of a head and a relation."""
     from kbqa.commonsense.exporting import check_target, write_tuples
     from kbqa.commonsense.model import CommonsenseModel, queries_about, queries_in, query_of
+    from kbqa.commonsense.sentences import sentence, shown_tail
 
     if (head is None) == (file is None) or (file and relation):
         raise KBQAError('Give either --file, or a head such as: "hammer" --relation UsedFor')
@@ -145,8 +146,9 @@ def generate(
         if as_json:
             print_json([tail.to_dict() for tail in tails])
         else:
-            say(f"> {query.head} | {query.relation} | ?")
-            say("\n".join(f"  {score:.3f}  {tail}" for tail, score in tails))
+            say(f"> {sentence(query)} ({query.relation})")
+            for tail, score in tails:
+                say(f"  {score:.3f}  {shown_tail(tail, query.relation)}")
     if out is not None:
         progress.note(f"Wrote {write_tuples(out, generated):,} generated tuples to {out}.")
 

@@ -6,11 +6,13 @@ from typing import Any
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.commonsense.decoding import Tail
+from kbqa.commonsense.known import is_in_kb, is_mistaken_for_code
 from kbqa.commonsense.model import CommonsenseModel, part_for, queries_about, query_of
 from kbqa.commonsense.names import has_name
 from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, NO_TAIL, Query, folded
 from kbqa.commonsense.questions import QuestionReader
-from kbqa.commonsense.relations import relation_named
+from kbqa.commonsense.relations import ATOMIC, relation_named
+from kbqa.commonsense.sentences import sentence, shown_head, shown_tail
 from kbqa.deadline import off_the_clock
 from kbqa.english.lexicon import FUNCTION_WORDS, stem
 from kbqa.progress import Progress
@@ -43,22 +45,29 @@ class CommonsenseGuesser:
         threshold: float,
         number: int | None,
     ) -> Result:
-        is_about_the_kb = result.reason == "ambiguous" or (
-            result.subject is not None and result.confidence >= max(threshold, 0.5)
-        )
-        if result.status == "answered" or number is not None or is_about_the_kb:
+        is_answered = result.status == "answered"
+        if number is not None or result.source != "kb" or result.reason == "ambiguous":
             return result
-        question = pipeline.link(analysis.linked.question.text).question
+        if is_answered and (result.subject is None or not result.subject.label.isupper()):
+            return result  # only the answer about a code can be a mistake for a word
+        linked = pipeline.link(analysis.linked.question.text)
+        question = linked.question
         match = self._reader_for(pipeline.matcher).read(question)
         if match is None or match.confidence < threshold:
             return result
+        if is_in_kb(linked, match.span, pipeline.index):
+            return result
+        if is_answered and not is_mistaken_for_code(linked, match.span, pipeline.index):
+            return result
         head, relation = question.typed(match.span), match.relation
         part = part_for(self._model, relation.name)
-        if len(head) > MAX_HEAD_CHARACTERS or has_name(question, match.span, part):
+        said = f"{match.lead} {head}" if relation.source == ATOMIC else head
+        if len(said) > MAX_HEAD_CHARACTERS or has_name(question, match.span, part):
             return result
-        query = query_of(self._model, (head, relation.name))
+        query = query_of(self._model, (said, relation.name))
         if not (tails := self._tails((query,), MAX_GUESSES)[0]):
             return result
+        before = question.places[match.span[0] - 1].text if match.span[0] else ""
         answers = [Answer(tail, tail, score=score) for tail, score in tails]
         return Result(
             result.question,
@@ -68,7 +77,7 @@ class CommonsenseGuesser:
             total=len(tails),
             subject=Subject(query.head, head, question.characters(match.span)),
             path=[PathStep(relation.name, False)],
-            query=f"{query.head} | {relation.title} | ?",
+            query=sentence(query, before),
             message="The KB has no answer to this.",
             source="generated",
             **guess_table(relation.title, answers)._asdict(),
@@ -78,7 +87,7 @@ class CommonsenseGuesser:
         queries = queries_about(self._model, head)
         found = self._tails(tuple(queries), TAILS_IN_OVERVIEW)
         return {
-            "head": queries[0].head,
+            "head": shown_head(queries[0].head),
             "source": "generated",
             "relations": [
                 {
@@ -92,10 +101,16 @@ class CommonsenseGuesser:
 
     def _generate(self, queries: tuple[Query, ...], top: int) -> list[list[Tail]]:
         found = self._model.generate_many(queries, top=top + _SPARE_TAILS)
-        return [
-            [tail for tail in tails if _says_something(tail.tail, query.head)][:top]
-            for query, tails in zip(queries, found, strict=True)
-        ]
+        return [_shown(tails, query)[:top] for query, tails in zip(queries, found, strict=True)]
+
+
+def _shown(tails: list[Tail], query: Query) -> list[Tail]:
+    """ "Thank personx" and "thank x" are shown alike, so the better one stands for both."""
+    shown: dict[str, float] = {}
+    for tail, score in tails:
+        if _says_something(tail, query.head):
+            shown.setdefault(shown_tail(tail, query.relation), score)
+    return [Tail(*pair) for pair in shown.items()]
 
 
 def _says_something(tail: str, head: str) -> bool:

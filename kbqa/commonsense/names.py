@@ -2,6 +2,7 @@
 
 from kbqa.commonsense.folder import TrainedModel
 from kbqa.commonsense.gpt import GPT
+from kbqa.commonsense.known import is_generic
 from kbqa.commonsense.likelihood import log_likelihoods
 from kbqa.commonsense.prompts import MAX_HEAD_TOKENS, Example, Prompts
 from kbqa.english.lexicon import FUNCTION_WORDS, TITLES
@@ -19,10 +20,10 @@ def has_name(question: Question, span: Span, part: TrainedModel) -> bool:
     """By its capitals or, since people also type without them, by those the base GPT expects."""
     words, prompts = [word.text for word in question.places], part.prompts
     places = [i for i in range(*span) if words[i] not in _PLACEHOLDERS]
-    is_generic = span[0] > 0 and words[span[0] - 1] in ("a", "an")
+    has_article = is_generic(question, span)
     if words[span[0]] in TITLES - {"miss"}:
         return True
-    if not is_generic and any(question.capitalised[i] for i in places):
+    if not has_article and any(question.capitalised[i] for i in places):
         return True
 
     def spelled(raised: tuple[int, ...]) -> Example:
@@ -30,7 +31,7 @@ def has_name(question: Question, span: Span, part: TrainedModel) -> bool:
         return Example((prompts.end,), prompts.tokens(f"{text}?", MAX_HEAD_TOKENS))
 
     def margin(raised: tuple[int, ...]) -> float:
-        is_everyday = is_generic or all(_is_everyday(words[i], prompts) for i in raised)
+        is_everyday = has_article or all(_is_everyday(words[i], prompts) for i in raised)
         return _EVERYDAY_MARGIN if is_everyday else _UNUSUAL_MARGIN
 
     content = tuple(i for i in places if words[i] not in FUNCTION_WORDS)

@@ -18,6 +18,7 @@ class Relation(NamedTuple):
     source: str = ""
     label: str = ""  # for people, where the phrase will not do
     of_actions: bool = False  # and not only of things
+    negation: str = ""  # the relation that its questions ask for, once they have a "not"
     meanings: Sequence[str] = ()  # the names under which the relation scorer sees it
     wordings: Sequence[str] = ()  # of questions that ask for it
 

@@ -40,6 +40,7 @@ def _page_context() -> dict[str, Any]:
         "max_upload_bytes": MAX_UPLOAD_BYTES,
         "max_facts": MAX_FACTS,
         "has_commonsense": live_kb().fallbacks.commonsense is not None,
+        "may_guess": bool(live_kb().fallbacks.guessers) and not is_upload(),
         "may_teach": settings().allow_teaching,
         "has_token": settings().token is not None,
         "max_characters": MAX_CHARACTERS,

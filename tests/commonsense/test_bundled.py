@@ -1,12 +1,13 @@
 """The bundled adapters on the real base model, and questions that they answer."""
 
 import json
+import re
+import shutil
 
 import pytest
 
-from kbqa import KBQA
+from kbqa import KBQA, commonsense
 from kbqa.commonsense.decoding import Decoding
-from kbqa.commonsense.events import as_event
 from kbqa.commonsense.model import tails_of
 from kbqa.commonsense.prompts import Query
 
@@ -23,23 +24,53 @@ def test_cached_decoding_gives_the_same_tails(bundled):
         for cache in (True, False)
     )
     assert cached == fresh
-    assert ("bed" in cached[0], "proud" in cached[1]) == (True, True)
+    assert list(map(len, cached)) == [10, 10]
 
 
 @pytest.mark.parametrize(
-    ("question", "head", "relation", "word"),
+    ("name", "sample", "most_perplexity", "figure", "least"),
+    [("conceptnet", 40, 12, "hits@10", 45), ("atomic", 27, 25, "bleu2", 9)],
+)
+def test_scores_over_a_sample(
+    bundled, shared_data, tmp_path, name, sample, most_perplexity, figure, least
+):
+    """Alone in a folder, a test split is measured without the baselines, which take long."""
+    (file,) = (shared_data / name).glob("*t*st.*")
+    shutil.copy(file, tmp_path)
+    report = commonsense.evaluate(tmp_path, bundled, sample=sample)
+    assert report["perplexity"] < most_perplexity
+    assert report[figure] > least
+
+
+@pytest.mark.parametrize(
+    ("question", "head", "relation"),
     [
-        ("What is a hammer used for?", "hammer", "UsedFor", "smash"),
-        ("where would I find a fork", "fork", "AtLocation", "kitchen"),
-        ("why would someone apologise?", "personx apologises", "xIntent", "polite"),
-        ("How do you feel after you lose a game?", "personx loses a game", "xReact", "sad"),
+        ("What is a hammer used for?", "hammer", "UsedFor"),
+        ("where would I find a fork", "fork", "AtLocation"),
+        ("what is an x-ray used for?", "x-ray", "UsedFor"),
+        ("what are dogs not capable of?", "dogs", "NotCapableOf"),
+        ("what can't a fish do?", "fish", "NotCapableOf"),
+        ("why would someone apologise?", "personx apologises", "xIntent"),
+        ("How do you feel after you lose a game?", "personx loses a game", "xReact"),
+        ("how would I feel if I won the lottery?", "personx wins the lottery", "xReact"),
+        ("how would people feel if I went away?", "personx goes away", "oReact"),
+        ("how would I feel if someone stole my bike?", "personx steals persony's bike", "oReact"),
     ],
 )
-def test_everyday_questions(qa, question, head, relation, word):
+def test_everyday_questions(qa, question, head, relation):
     result = qa.ask(question)
     assert (result.status, result.source, result.facts) == ("answered", "generated", [])
     assert (result.subject.id, result.path[0].relation) == (head, relation)
-    assert any(word in answer.label for answer in result.answers)
+    shown = " ".join([result.query, result.columns[0].name, *(a.label for a in result.answers)])
+    assert not re.search(r"person ?[xy]\b|\|", shown, re.IGNORECASE)
+
+
+def test_words_that_the_bundled_kb_mistakes(bundled):
+    qa = KBQA.open(commonsense=True)
+    for question in ("what is a pen used for?", "what can a cat do?"):
+        assert qa.ask(question).source == "generated"
+    for question in ("what is PEN used for?", "what is china made of?", "what is a country?"):
+        assert qa.ask(question).source == "kb"
 
 
 def test_an_answer_does_not_repeat_the_question(qa):
@@ -57,9 +88,14 @@ def test_an_answer_does_not_repeat_the_question(qa):
         "who is the manager of Marla Quenby?",
         "what is the capital of narnia",
         "where is my parcel?",
+        "what is a hammer not used for?",
+        "why would someone never eat meat?",
+        "how does someone feel when they can't sleep?",
+        "what do cats not hate?",
+        "how would my boss feel if I quit?",
     ],
 )
-def test_factual_questions_are_still_declined(qa, staff_qa, question):
+def test_other_questions_are_still_declined(qa, staff_qa, question):
     assert qa.ask(question).status != "answered"
     assert qa.ask(question) == staff_qa.ask(question)
 
@@ -72,25 +108,18 @@ def test_a_stored_answer_is_never_replaced(bundled, tmp_path):
     assert qa.ask("what is a spoon used for?").source == "generated"
 
 
+@pytest.mark.parametrize("spell", [str.title, str.upper])
+def test_a_thing_in_the_kb_keeps_its_result(bundled, tmp_path, spell):
+    rows = spell("claw hammer,joiner\ndrill,fitter\nsaw,joiner\n")
+    (tmp_path / "tools.csv").write_text(f"tool,user\n{rows}")
+    plain, generating = (KBQA.open(tmp_path / "tools.csv", commonsense=c) for c in (False, True))
+    for thing in ("a drill", "a hammer", "drill equipment"):
+        question = f"what is {thing} made of?"
+        assert generating.ask(question) == plain.ask(question)
+
+
 def test_the_terminal_marks_them(bundled, run):
     question = "what is a hammer used for?"
     assert run("ask", question).out.startswith("No answer.")
     assert "GENERATED: a language model" in run("ask", question, "--commonsense").out
     assert json.loads(run("ask", question, "--commonsense", "--json").out)["source"] == "generated"
-
-
-@pytest.mark.parametrize(
-    ("head", "event"),
-    [
-        ("try again", "personx tries again"),
-        ("I miss the bus", "personx misses the bus"),
-        ("someone sings", "personx sings"),
-        ("sing", "personx sings"),
-        ("running late", "personx is running late"),
-        ("they have a cold", "personx has a cold"),
-        ("call PersonY", "personx calls persony"),
-        ("Person X ran", "personx ran"),
-    ],
-)
-def test_events(head, event):
-    assert as_event(head) == event

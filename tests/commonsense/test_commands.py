@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -21,10 +22,11 @@ def test_a_line_of_json_for_each_query(generate, tmp_path):
 
 def test_a_head_alone_gets_the_relations_that_suit_it(generate):
     def relations(head):
-        return {line.split(" | ")[1] for line in generate(head).out.splitlines() if ">" in line[:1]}
+        return set(re.findall(r"^> .* \((.+)\)$", generate(head).out, re.MULTILINE))
 
     assert relations("pillow") == {"UsedFor", "AtLocation", "smells of"}
     assert relations("someone wins") == {"xIntent", "xReact"}
+    assert "> Someone wins, and then feels ... (xReact)" in generate("I won").out
 
 
 @pytest.mark.parametrize("name", ["made.tsv", "made.csv"])

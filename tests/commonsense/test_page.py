@@ -16,7 +16,10 @@ def test_generated_answers_look_unlike_facts(app, browse):
     from playwright.sync_api import expect
 
     with browse(app) as page:
-        page.goto("/?q=how does someone feel when they win?")
+        page.goto("/")
+        expect(page.locator(".hero .lead")).to_contain_text("marked as such")
+        page.goto("/?q=how would I feel if I won?")
+        expect(page.locator("#reading")).to_have_text("Someone wins, and then feels ...")
         expect(page.locator("#guesses li").first).to_contain_text("<b>proud</b>")
         expect(page.locator(".badge")).to_have_text("Generated")
         expect(page.get_by_role("note")).to_contain_text("not facts in the KB")
@@ -25,6 +28,7 @@ def test_generated_answers_look_unlike_facts(app, browse):
 
         page.get_by_role("link", name="All relations").click()
         expect(page.locator("#relations dt")).to_have_count(2)
+        expect(page.get_by_label("A phrase or an event")).to_have_value("someone wins")
         page.get_by_label("A phrase or an event").fill("Spoon")
         page.get_by_role("button", name="Show").click()
         expect(page.locator("#relations dt").first).to_have_text("is used for")
