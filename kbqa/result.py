@@ -50,6 +50,7 @@ class Table(NamedTuple):
     rows: list[list[Cell]]
     total_rows: int
     sql: str | None = None
+    sparql: str | None = None
 
 
 class Subject(NamedTuple):
@@ -128,6 +129,7 @@ class Result:
     sql: str | None = None
     tree: dict[str, Any] | None = None  # the query's JSON
     assumptions: list[str] = field(default_factory=list)
+    sparql: str | None = None
 
     @property
     def truncated(self) -> bool:
@@ -157,6 +159,7 @@ class Result:
             "rows": [list(row) for row in self.rows],
             "total_rows": self.total_rows,
             "sql": self.sql,
+            "sparql": self.sparql,
             "tree": self.tree,
             "assumptions": list(self.assumptions),
         }

@@ -10,7 +10,7 @@ from dataclasses import replace
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.querying import QueryPipeline
 from kbqa.answering.reading import Analysis
-from kbqa.answering.unknown_names import phrases_to_look_up
+from kbqa.answering.unknown_names import names_found, phrases_to_look_up
 from kbqa.corrections.storing import Corrections
 from kbqa.deadline import off_the_clock
 from kbqa.engines.remote import RemoteEngine, Sample
@@ -28,6 +28,10 @@ log = logging.getLogger(__name__)
 
 def first_sample(address: Address, options: ReadOptions) -> Sample:
     """Each kind of source is imported only when it is named."""
+    if address.scheme.startswith("sparql"):
+        from kbqa.engines.sparql.engine import EndpointSample
+
+        return EndpointSample.read(address)
     raise KBQAError(f"{address}: kbqa cannot ask an address that starts with {address.scheme}://.")
 
 
@@ -86,7 +90,10 @@ class RemotePipeline(QueryPipeline):
     def analyse(self, text: str, persistent: bool = False) -> Analysis:
         current = self._moved_to(self._follower.current())
         analysis = current._from_sample(text, persistent)
-        if wider := current._with_names(phrases_to_look_up(analysis, current.linking.words)):
+        phrases = phrases_to_look_up(analysis, current.linking.words)
+        if current.engine.may_lack_namesakes and (names := names_found(analysis)):
+            phrases = [*(phrases or ()), *names]
+        if wider := current._with_names(phrases):
             return wider._from_sample(text, persistent)
         return analysis
 

@@ -32,6 +32,14 @@ def phrases_to_look_up(analysis: Analysis, headers: HeaderWords) -> list[str] | 
     return list(dict.fromkeys(phrases))[-_MOST_PHRASES:]
 
 
+def names_found(analysis: Analysis) -> list[str]:
+    """As they were typed, and as the things in the best reading spell them."""
+    question, mentions = analysis.linked.question, analysis.linked.mentions
+    typed = [question.typed(mention.span) for mention in mentions if mention.fit == "exact"]
+    nodes = (node for best in analysis.readings[:1] for node in tree.every_node(best.query))
+    return list(dict.fromkeys([*typed, *(n.label for n in nodes if isinstance(n, tree.Things))]))
+
+
 def _is_sure(analysis: Analysis) -> bool:
     """A near spelling or a part of a name may be another row's whole name."""
     if not analysis.readings:

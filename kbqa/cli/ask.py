@@ -22,7 +22,7 @@ from kbqa.cli.common import (
 from kbqa.cli.commonsense import CommonsenseModelOption, CommonsenseOption
 from kbqa.cli.evaluate import RayOption
 from kbqa.cli.links import LinksOption
-from kbqa.cli.showing import show_csv, show_sql, show_words
+from kbqa.cli.showing import show_csv, show_sparql, show_sql, show_words
 from kbqa.deadline import DEFAULT_SECONDS
 from kbqa.errors import KBQAError
 from kbqa.linking.question import check_question
@@ -48,13 +48,17 @@ def ask(
     as_json: JsonOption = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print the rows as CSV.")] = False,
     as_sql: Annotated[bool, typer.Option("--sql", help="Print the query that ran.")] = False,
+    as_sparql: Annotated[
+        bool, typer.Option("--sparql", help="Print the query in SPARQL, for RDF.")
+    ] = False,
 ) -> None:
     """Answer a question. Declining is a normal result."""
     if file is not None and question is not None:
         raise KBQAError("There is both a question and --file. Give one of them.")
-    if as_json + as_csv + as_sql > 1:
-        raise KBQAError("Give only one of --json, --csv and --sql. The JSON holds rows and SQL.")
-    show = _show_json if as_json else show_csv if as_csv else show_sql if as_sql else show_words
+    forms = {_show_json: as_json, show_csv: as_csv, show_sql: as_sql, show_sparql: as_sparql}
+    if sum(forms.values()) > 1:
+        raise KBQAError("Give only one of --json, --csv, --sql and --sparql. The JSON holds all.")
+    show = next((form for form, is_wanted in forms.items() if is_wanted), show_words)
     if question is not None:
         check_question(question)
     if ray is not None and (links or commonsense or commonsense_model):

@@ -47,11 +47,18 @@ def show_csv(result: Result) -> None:
 
 
 def show_sql(result: Result) -> None:
-    if _is_answered(result):
+    if result.sparql and not result.sql:  # an endpoint's
+        show_sparql(result)
+    elif _is_answered(result):
         say(
             f"{result.sql};" if result.sql else "No SQL was run for this answer.",
             error=not result.sql,
         )
+
+
+def show_sparql(result: Result) -> None:
+    if _is_answered(result):
+        say(result.sparql or "There is no SPARQL for this answer.", error=not result.sparql)
 
 
 def _is_answered(result: Result) -> bool:

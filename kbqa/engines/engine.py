@@ -78,6 +78,10 @@ class Engine(ABC):
     @abstractmethod
     def facts(self, query: Query, fetched: Fetched) -> Facts: ...
 
+    def sparql(self, query: Query, fetched: Fetched) -> str | None:
+        """The query in SPARQL, if the KB is a graph on which that gives the same result."""
+        return None
+
     def is_costly(self, query: Query) -> bool:
         """Whether it may take so long that it should not be run only to be compared."""
         return False

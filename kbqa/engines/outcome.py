@@ -115,7 +115,8 @@ class TableOutcome:
         fetched = self.fetched
         columns = [Column(c.name, c.kind, c.asked, self._unit(c.value)) for c in fetched.columns]
         total = self._engine.count_rows(fetched) if fetched.is_cut else len(self.asked)
-        return Table(columns, rows_of(fetched), total, fetched.statement.shown)
+        sql, sparql = fetched.statement.shown or None, self._engine.sparql(self._query, fetched)
+        return Table(columns, rows_of(fetched), total, sql, sparql)
 
     def sorted_by(self, place: int, descending: bool) -> Fetched:
         """The first rows of the whole result, in the order of one of its columns."""

@@ -40,6 +40,7 @@ class RemoteEngine(Engine):
     shown that the catalog no longer fits the source."""
 
     is_outdated = False
+    may_lack_namesakes = False  # so that a name which the sample has is looked up too
 
     def __init__(self, index: Index, catalog: Catalog) -> None:
         self.index, self.catalog = index, catalog

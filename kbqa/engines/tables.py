@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -31,6 +31,9 @@ from kbqa.store import cache
 from kbqa.store.index import Index
 from kbqa.store.memory import MANY_FACTS, release_memory
 from kbqa.store.source import digest
+
+if TYPE_CHECKING:
+    from kbqa.engines.sparql.files import FileTriples
 
 # Part of the folder's name. Raise it whenever some index would give other tables.
 _TABLES_VERSION = 1
@@ -91,6 +94,16 @@ class Tables(Engine):
 
     def facts(self, query: Query, fetched: Fetched) -> Facts:
         return facts_of(self._index, result_edges(query, fetched, self, self._index))
+
+    def sparql(self, query: Query, fetched: Fetched) -> str | None:
+        is_rdf = self._index.manifest.get("rdf")
+        return self._triples.sparql(query, fetched.columns) if is_rdf else None
+
+    @cached_property
+    def _triples(self) -> "FileTriples":
+        from kbqa.engines.sparql.files import FileTriples
+
+        return FileTriples(self._index, self.catalog)
 
     def over(self, statement: Statement, sql: str) -> list[Record]:
         """Run SQL over a statement's whole result, which it names as `found`."""

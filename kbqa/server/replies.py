@@ -111,6 +111,7 @@ class Result(Reply):
     rows = _list(_list(fields.Raw(allow_none=True)), f"At most {result.MAX_ROWS}.")
     total_rows = _whole("The number of rows, also where the table is cut.")
     sql = _text("The query that ran.", allow_none=True)
+    sparql = _text("What ran at an endpoint, or gives the answer on RDF files.", allow_none=True)
     tree = _field(fields.Dict, "The query's JSON.", allow_none=True)
     assumptions = _list(_text(), "What the answer took for granted.")
 

@@ -30,7 +30,7 @@ __all__ = [
 ]
 
 # Part of a cached index's key. Raise it whenever some file would be read differently.
-READERS_VERSION = 3
+READERS_VERSION = 4
 
 Records = Iterable[Mapping[str, Any]]
 Frame = Any

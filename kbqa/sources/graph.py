@@ -48,6 +48,7 @@ class Graph:
         # Freebase stores both directions of a fact, so these are never followed backwards.
         self.freebase_relations: set[int] = set()
         self.reports: list[SourceReport] = []
+        self.rdf: dict[str, Any] = {}  # the traits of the RDF files among them
 
     def entity(self, key: str) -> int:
         return self._node(self.entities, key)

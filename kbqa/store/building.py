@@ -115,6 +115,7 @@ class _Writer:
                 "facts": count,
                 "date_order": self.date_order,
                 "sources": [asdict(report) for report in graph.reports],
+                "rdf": graph.rdf,
                 "types": type_labels,
                 "relations": [asdict(relation) for relation in described],
             },

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 # The parser and not the store, which rewrites literals: 007 would become 7.
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, RdfFormat, parse
 
 from kbqa.errors import KBQAError
 from kbqa.sources.files import format_suffix, open_text, plain_path, read_head
@@ -18,6 +18,7 @@ from kbqa.sources.graph import Graph, SourceReport
 from kbqa.sources.graphs.literals import literal_text
 from kbqa.sources.graphs.nesting import check_nesting
 from kbqa.sources.graphs.statements import BLANK_PREFIX, Statements, Target, Text
+from kbqa.sources.graphs.traits import Traits
 from kbqa.sources.limits import long_value_error
 from kbqa.sources.options import ReadOptions
 
@@ -40,7 +41,7 @@ _QUAD_LINE = re.compile(r'^(?:(?:<[^>]*>|_:\S+|"[^"]*"\S*)[ \t]+){4}\.\s*$', re.
 def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     syntax = _syntax(path, options)
     report = SourceReport(path.name, syntax.name)
-    statements = Statements()
+    statements, traits = Statements(), Traits.of(graph.rdf)
     # Without the folder, so that the keys of relative IRIs do not depend on where the file is.
     base = "file:///" + quote(plain_path(path).name, errors="replace")
     if syntax not in (RdfFormat.RDF_XML, RdfFormat.JSON_LD) and path.is_file():
@@ -48,7 +49,7 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
     with open_text(path, options, newline="") as file:
         try:
             quads = parse(_checked(file, syntax, path), syntax, base_iri=base)
-            _collect(quads, statements, report, file_number=len(graph.reports))
+            _collect(quads, statements, traits, report, file_number=len(graph.reports))
         except SyntaxError as error:
             raise _syntax_error(path, syntax, error) from error
         except MemoryError as error:
@@ -60,8 +61,23 @@ def read(path: Path, options: ReadOptions, graph: Graph) -> None:
             f"{path.name} gives no facts as JSON-LD, which needs a @context that defines its keys. "
             'Add one, such as {"@vocab": "https://schema.org/"}, or give --format json.'
         )
-    _flatten_lists(statements)
+    _write(statements, traits, graph, report)
+
+
+def read_quads(quads: Iterable[Quad], report: SourceReport) -> Graph:
+    """The graph that a file of these would give."""
+    graph, statements, traits = Graph(), Statements(), Traits()
+    _collect(quads, statements, traits, report, file_number=0)
+    _write(statements, traits, graph, report)
+    return graph
+
+
+def _write(statements: Statements, traits: Traits, graph: Graph, report: SourceReport) -> None:
+    _flatten_lists(statements, traits)
+    names = traits.stated_names(statements)
     statements.write(graph, report)
+    traits.note_written(statements, names, graph)
+    graph.rdf = traits.stored()
 
 
 def _syntax(path: Path, options: ReadOptions) -> RdfFormat:
@@ -100,11 +116,15 @@ def _checked(file: IO[str], syntax: RdfFormat, path: Path) -> IO[str]:
 
 
 def _collect(
-    quads: Iterable[Quad], statements: Statements, report: SourceReport, file_number: int
+    quads: Iterable[Quad],
+    statements: Statements,
+    traits: Traits,
+    report: SourceReport,
+    file_number: int,
 ) -> None:
     keys: dict[str, str] = {}  # so that each IRI is held once
     from_json = report.format == RdfFormat.JSON_LD.name
-    quoted_triples = 0
+    quoted_triples, has_named_graphs = 0, False
 
     def key_of(term: NamedNode | BlankNode) -> str:
         text = term.value
@@ -125,12 +145,19 @@ def _collect(
             quoted_triples += 1
             continue
         if isinstance(subject, NamedNode | BlankNode):
-            statements.add(key_of(subject), key_of(quad.predicate), target)
+            owner, predicate = key_of(subject), key_of(quad.predicate)
+            statements.add(owner, predicate, target)
+            if isinstance(target, str):
+                traits.note_entity(predicate, target)
+            elif isinstance(term, Literal):
+                traits.note_literal(predicate, term, target)
+            has_named_graphs |= not isinstance(quad.graph_name, DefaultGraph)
+    traits.files += not (has_named_graphs or quoted_triples)
     if quoted_triples:
         report.notices.append(f"{quoted_triples:,} quoted triples (RDF-star) were left out.")
 
 
-def _flatten_lists(statements: Statements) -> None:
+def _flatten_lists(statements: Statements, traits: Traits) -> None:
     cells = {
         key: facts
         for key, facts in statements.about.items()
@@ -151,9 +178,10 @@ def _flatten_lists(statements: Statements) -> None:
         if key in cells and facts.keys() <= {_FIRST, _REST, _RDF + "type"}:
             del statements.about[key]
             continue
-        for targets in facts.values():
-            if cells or _NIL in targets:
-                targets[:] = members(targets)
+        for predicate, targets in facts.items():
+            if (cells or _NIL in targets) and (flat := list(members(targets))) != targets:
+                targets[:] = flat
+                traits.lists.add(predicate)
 
 
 def _syntax_error(path: Path, syntax: RdfFormat, error: SyntaxError) -> KBQAError:

@@ -24,10 +24,11 @@ from kbqa.sources.tables.coded import Coded
 from kbqa.sources.unreadable import report_unreadable
 
 BLANK_PREFIX = "_:"
+PERSON_WORDS = "person|employee|staff|manager|professor|teacher|contact"
 
 _ONLY_NAMES = (Role.LABEL, Role.NAME, Role.ALIAS)
 _NAMING = (*_ONLY_NAMES, Role.TITLE, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.NICKNAME)
-_PERSON_TYPE = re.compile(r"\b(?:person|employee|staff|manager|professor|teacher|contact)\b")
+_PERSON_TYPE = re.compile(rf"\b(?:{PERSON_WORDS})\b")
 _WIKIDATA_ID = re.compile(r"[PQ]\d+")
 
 

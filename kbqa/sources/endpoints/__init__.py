@@ -1,0 +1,1 @@
+"""Talking to a SPARQL endpoint, and reading a sample of its graph."""
