@@ -12,6 +12,7 @@ import re
 import statistics
 import subprocess
 import sys
+import textwrap
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -24,11 +25,13 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import psutil
+from measuring import milliseconds
 
 from kbqa import KBQA
+from kbqa.linking.question import MAX_CHARACTERS, MAX_WORDS
 
 BATCHES, BATCH_SIZE = 4, 100
-MOST_HEALTH_RATIO, MOST_QUESTION_RATIO = 20, 10
+MOST_HEALTH_RATIO, MOST_QUESTION_RATIO, MOST_LONGEST_RATIO = 20, 10, 20
 LEAST_GAIN = 1.6
 LEAST_SHARE = 0.7
 MOST_GROWTH = 1.05
@@ -130,6 +133,16 @@ def beside_batches(served: Server, questions: list[str]) -> bool:
     return all(holds)
 
 
+def longest_question(qa: KBQA, questions: list[str]) -> bool:
+    """As many names and relations as fit into one, taken from all the questions."""
+    words = dict.fromkeys(word.strip("?") for question in questions for word in question.split())
+    text = " ".join(islice(cycle(words), MAX_WORDS))
+    longest = milliseconds(qa.ask, [textwrap.shorten(text, MAX_CHARACTERS, placeholder="")])[0]
+    usual = statistics.median(milliseconds(qa.ask, questions))
+    holds = longest <= MOST_LONGEST_RATIO * usual
+    return report("The longest question against the median", ratio(longest, usual, "ms"), holds)
+
+
 def loop_rate(qa: KBQA, questions: list[str], seconds: float) -> float:
     start, asked, turns = time.perf_counter(), 0, cycle(questions)
     while time.perf_counter() - start < seconds:
@@ -161,10 +174,10 @@ def http_rate(served: Server, clients: int, seconds: float, counts: Counter[str]
     return new["same"] / (time.perf_counter() - start)
 
 
-def throughput(kb: str | None, questions: list[str], clients: int, seconds: float) -> bool:
-    os.environ["OMP_NUM_THREADS"] = "1"  # for the loop and both servers
-    qa, counts, rounds, sizes = KBQA.open(kb), Counter[str](), [], []
-    qa.ask_many(questions)
+def throughput(
+    qa: KBQA, kb: str | None, questions: list[str], clients: int, seconds: float
+) -> bool:
+    counts, rounds, sizes = Counter[str](), [], []
     with server(kb, questions, 1) as one, server(kb, questions, 2) as two:
         for _ in range(ROUNDS):
             over_http = [http_rate(own, clients, seconds / ROUNDS, counts) for own in (one, two)]
@@ -205,9 +218,13 @@ def main() -> None:
     lines = given.questions.read_text("utf-8").splitlines() if given.questions else WORLD_QUESTIONS
     questions = [line for line in lines if line.strip()]
     with server(given.kb, questions, 1) as served:
-        is_responsive = beside_batches(served, questions)
-    is_fast = throughput(given.kb, questions, given.clients, given.seconds)
-    sys.exit(not (is_responsive and is_fast))
+        holds = [beside_batches(served, questions)]
+    os.environ["OMP_NUM_THREADS"] = "1"  # from here on, in this process and in the servers
+    qa = KBQA.open(given.kb)
+    qa.ask_many(questions)  # warms its caches, as the first client warms a server's
+    holds.append(longest_question(qa, questions))
+    holds.append(throughput(qa, given.kb, questions, given.clients, given.seconds))
+    sys.exit(not all(holds))
 
 
 if __name__ == "__main__":

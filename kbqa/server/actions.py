@@ -1,9 +1,9 @@
 """What both a page and its JSON twin do with the KB that is being served."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from flask import abort
 
@@ -17,36 +17,46 @@ from kbqa.server.access import settings
 from kbqa.server.live import data_state, live_kb, reload_error, served
 from kbqa.server.queueing import the_queue, ticket
 
+Arguments = ParamSpec("Arguments")
+Done = TypeVar("Done")
 
-@contextmanager
-def answering() -> Iterator[None]:
+
+def answering(work: Callable[Arguments, Done]) -> Callable[Arguments, Done]:
     """One request at a time, none of them for long, and none after its client has left."""
-    own = ticket()
-    with own.turn(the_queue().answering), limited_to(settings().time_limit, own.check_wanted):
-        yield
+
+    @wraps(work)
+    def in_turn(*arguments: Arguments.args, **options: Arguments.kwargs) -> Done:
+        def limited() -> Done:
+            with limited_to(settings().time_limit, ticket().check_wanted):
+                return work(*arguments, **options)
+
+        return ticket().run(the_queue().answering, limited)
+
+    return in_turn
 
 
+@answering
 def ask(question: str, reading: int | None = None, min_confidence: float | None = None) -> Result:
-    with answering():
-        return served().qa.ask(question, min_confidence, reading=reading)
+    return served().qa.ask(question, min_confidence, reading=reading)
 
 
+@answering
 def ask_in_batch(question: str, min_confidence: float | None) -> Result:
-    with answering():
-        return ask_among_others(served().qa, question, min_confidence)
+    return ask_among_others(served().qa, question, min_confidence)
 
 
+@answering
 def run(tree: dict[str, Any], all_rows: bool = False) -> Result:
     qa = served().qa
-    with answering():
-        return qa.with_all_rows(qa.run(tree)) if all_rows else qa.run(tree)
+    return qa.with_all_rows(qa.run(tree)) if all_rows else qa.run(tree)
 
 
+@answering
 def explain(question: str, reading: int | None = None) -> dict[str, Any]:
-    with answering():
-        return served().qa.explain(question, reading=reading)
+    return served().qa.explain(question, reading=reading)
 
 
+@answering
 def teach(
     question: str,
     reading: int | None = None,
@@ -56,11 +66,10 @@ def teach(
 ) -> Correction:
     """New data or another correction renumbers the readings; `query` guards against that."""
     qa = served().qa
-    with answering():
-        now = None if query is None or reading is None else qa.ask(question, reading=reading).query
-        if now is not None and not _is_same(now, query or ""):
-            abort(409, "The readings have changed since they were shown. Ask again, then choose.")
-        return qa.teach(question, answer, reading=reading, tree=tree)
+    now = None if query is None or reading is None else qa.ask(question, reading=reading).query
+    if now is not None and not _is_same(now, query or ""):
+        abort(409, "The readings have changed since they were shown. Ask again, then choose.")
+    return qa.teach(question, answer, reading=reading, tree=tree)
 
 
 def _is_same(text: str, sent: str) -> bool:
@@ -75,21 +84,20 @@ def corrections() -> list[dict[str, Any]]:
     ]
 
 
+@answering
 def forget(pattern: str, question: str | None) -> None:
     """One that is forgotten already, as by the first of two clicks, is no error."""
     qa = served().qa
-    with answering():
-        for number, correction in enumerate(qa.corrections(), 1):
-            is_meant = question is None or _is_same(correction.question, question)
-            if correction.pattern == pattern and is_meant:
-                qa.forget(number)
-                return
+    for number, correction in enumerate(qa.corrections(), 1):
+        is_meant = question is None or _is_same(correction.question, question)
+        if correction.pattern == pattern and is_meant:
+            qa.forget(number)
+            return
 
 
 def commonsense(head: str) -> dict[str, Any]:
     generator = commonsense_generator()
-    with ticket().turn(the_queue().generating):
-        return generator.about(head)
+    return ticket().run(the_queue().generating, lambda: generator.about(head))
 
 
 def commonsense_generator() -> Generator:

@@ -20,12 +20,12 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @routes.get("/answers.csv")
+@actions.answering
 def answers() -> Response:
     """Its confidence and its guesses come from reading the question."""
     asked = requests.page_arguments(requests.AnswerPage)
-    with actions.answering():
-        query = unpacked(asked["tree"]) if "tree" in asked else None
-        result = shown_answer(asked["question"], asked.get("reading"), query).result
+    query = unpacked(asked["tree"]) if "tree" in asked else None
+    result = shown_answer(asked["question"], asked.get("reading"), query).result
     if result.status != "answered":
         abort(404, f"There are no answers to download. {result.message}")
     return _attachment(answers_csv(result), "answers.csv", "text/csv")
@@ -47,19 +47,17 @@ def chart() -> Response:
     return _attachment(chart_svg(found).encode(), "chart.svg", "image/svg+xml")
 
 
+@actions.answering
 def _result(whole: bool) -> Result:
     asked = requests.page_arguments(requests.AnswerPage)
-    with actions.answering():
-        query = unpacked(asked["tree"]) if "tree" in asked else None
-        result = downloadable(asked["question"], asked.get("reading"), query)
-        if result.source != "kb":
-            abort(
-                404, "The KB holds no answer to this. A model's guesses are not given as a table."
-            )
-        pipeline = served().pipeline
-        if whole and (tables_of(pipeline) or result.total_rows > len(result.rows)):
-            return replace(result, rows=written_rows(whole_table(result, pipeline)))
-        return result
+    query = unpacked(asked["tree"]) if "tree" in asked else None
+    result = downloadable(asked["question"], asked.get("reading"), query)
+    if result.source != "kb":
+        abort(404, "The KB holds no answer to this. A model's guesses are not given as a table.")
+    pipeline = served().pipeline
+    if whole and (tables_of(pipeline) or result.total_rows > len(result.rows)):
+        return replace(result, rows=written_rows(whole_table(result, pipeline)))
+    return result
 
 
 def _attachment(content: bytes, name: str, kind: str) -> Response:

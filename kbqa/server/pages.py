@@ -30,14 +30,14 @@ def home() -> str | tuple[str, int] | Response:
 
 
 @on_a_worker
+@actions.answering
 def _answer_page(question: str) -> str | Response:
     asked = page_arguments(requests.AnswerPage)
-    with actions.answering():
-        query = addresses.unpacked(asked["tree"]) if "tree" in asked else None
-        shown = showing.shown_answer(question, asked.get("reading"), query)
-        if "about" in asked and (narrowed := namesakes.narrowed_to(shown, asked["about"])):
-            return redirect(addresses.reading_address(question, narrowed), 303)
-        display = showing.display_of(shown, asked.get("sort"), asked["desc"])
+    query = addresses.unpacked(asked["tree"]) if "tree" in asked else None
+    shown = showing.shown_answer(question, asked.get("reading"), query)
+    if "about" in asked and (narrowed := namesakes.narrowed_to(shown, asked["about"])):
+        return redirect(addresses.reading_address(question, narrowed), 303)
+    display = showing.display_of(shown, asked.get("sort"), asked["desc"])
     own = shown.reading and shown.reading.query
     reading_parts = showing.editable_parts(own) if own else []
     return render_template(
@@ -56,11 +56,11 @@ def _answer_page(question: str) -> str | Response:
 
 
 @routes.get("/edit")
+@actions.answering
 def edit() -> Response:
     """Leads to the reading with one part swapped for `to`, or else dropped."""
     asked = page_arguments(requests.EditPage)
-    with actions.answering():
-        parts = showing.editable_parts(addresses.unpacked(asked["tree"]))
+    parts = showing.editable_parts(addresses.unpacked(asked["tree"]))
     part = parts[asked["part"]] if asked["part"] < len(parts) else abort(400, addresses.DAMAGED)
     edited = part.swaps.get(asked["to"]) if "to" in asked else part.without
     if edited is None:
@@ -70,11 +70,11 @@ def edit() -> Response:
 
 @routes.get("/rows")
 @on_a_worker
+@actions.answering
 def rows() -> str:
     asked = page_arguments(requests.RowsPage)
-    with actions.answering():
-        shown, left_out = showing.shown_rows(asked["question"], addresses.unpacked(asked["tree"]))
-        table = showing.table_of(shown, asked.get("sort"), asked["desc"])
+    shown, left_out = showing.shown_rows(asked["question"], addresses.unpacked(asked["tree"]))
+    table = showing.table_of(shown, asked.get("sort"), asked["desc"])
     query = shown.reading.query if shown.reading else abort(400, addresses.DAMAGED)
     return render_template(
         "rows.html",

@@ -5,7 +5,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from typing import Generic, TypeVar
 
 from flask import current_app, g, request
@@ -15,6 +17,7 @@ from kbqa.server.settings import MAX_WAIT_SECONDS, RETRY_SECONDS
 from kbqa.server.workers import HAS_LEFT, Worker
 
 Seat = TypeVar("Seat")
+Done = TypeVar("Done")
 _NEVER_QUEUED = ("static", "api.health")
 _LOOK_SECONDS = 0.2  # how often a waiting request looks whether its client is still there
 _FULL = f"The server is busy with other requests. Try again in {RETRY_SECONDS} seconds."
@@ -65,13 +68,18 @@ class Queue:
     def __init__(self, size: int, workers: Sequence[Worker] = ()) -> None:
         self.places = threading.Semaphore(size)
         self.batch_places = threading.Semaphore(max(1, size // 4))  # they hold theirs for long
-        # Threads that answer at once spend their time handing the interpreter lock to and fro.
-        self.answering = Turns([None])
-        self.generating = Turns([None])  # apart, since a whole page of tails takes seconds
+        # One thread answers. Several would hand the interpreter lock to and fro, and each would
+        # keep buffers and a database connection of its own.
+        self.answering = Turns[Executor]([ThreadPoolExecutor(1)])
+        self.generating = Turns[Executor]([ThreadPoolExecutor(1)])  # a page of tails takes seconds
         self.workers = Turns(workers)
         # All batches together put only this many questions ahead of a single one.
         self.batching = Turns([None] * max(1, len(workers)))
         self.is_closed = False
+
+    def end_threads(self) -> None:
+        for thread in (*self.answering.seats, *self.generating.seats):
+            thread.shutdown(wait=False)
 
 
 class Ticket:
@@ -104,6 +112,11 @@ class Ticket:
 
         with turns.take(check) as seat:
             yield seat
+
+    def run(self, threads: Turns[Executor], work: Callable[[], Done]) -> Done:
+        """In its turn, on that thread, which sees this request as its own."""
+        with self.turn(threads) as thread:
+            return thread.submit(copy_context().run, work).result()
 
 
 def the_queue() -> Queue:

@@ -16,6 +16,7 @@ from flask import Flask
 from waitress import create_server, wasyncore
 
 from kbqa.errors import KBQAError
+from kbqa.server.queueing import Queue
 from kbqa.server.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
 
 _SPARE_THREADS = 4  # beyond the queue's, for health checks and refusals
@@ -89,10 +90,12 @@ def run(app: Flask, listener: socket.socket, prefix: str, on_ready: Callable[[],
     tick()
     while len(stops) == 1 and time.monotonic() < stops[0] + _DRAIN_SECONDS and _is_busy(server):
         tick()
-    app.extensions["kbqa-queue"].is_closed = True
+    line: Queue = app.extensions["kbqa-queue"]
+    line.is_closed = True
     refused_by = time.monotonic() + _REFUSE_SECONDS
     while time.monotonic() < refused_by and _is_busy(server):
         tick()
+    line.end_threads()
     server.task_dispatcher.set_thread_count(0)
     for channel in list(server.active_channels.values()):
         channel.handle_close()
