@@ -87,4 +87,6 @@ def reproduce(
         say(f"{name}: relation accuracy {figures['accuracy']:.4f}")
     for claim in summary["claims"]:
         say(f"{claim['claim']}: {claim['verdict']}")
+    for claim in summary["across_seeds"]:
+        say(f"{claim['claim']}, across {len(claim['seeds'])} seeds: {claim['verdict']}")
     say(f"Wrote {page}.")

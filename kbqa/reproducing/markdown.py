@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 
 def markdown_of(summary: Json) -> str:
-    sections = (_setup, _claims, _relations, _training, _end_to_end, _attention)
+    sections = (_setup, _claims, _seeds, _relations, _training, _end_to_end, _attention)
     blocks = [block for section in sections for block in section(summary)]
     return "\n\n".join(["# M-HMN's experiments", *blocks]) + "\n"
 
@@ -42,8 +42,7 @@ def _setup(summary: Json) -> Iterator[str]:
         yield f"Not run, or not finished: {', '.join(summary['not_finished'])}."
     yield (
         "Accuracies are in percent. Brackets hold 95% bootstrap intervals over test questions, and "
-        "differences are paired. Each variant is trained once, so no interval covers the spread "
-        "between seeds."
+        "differences are paired. They do not cover the spread between seeds."
     )
 
 
@@ -53,6 +52,24 @@ def _claims(summary: Json) -> Iterator[str]:
         yield _table(
             ("Claim", "Difference, points", "Verdict"),
             [(claim["claim"], _difference(claim), claim["verdict"]) for claim in summary["claims"]],
+        )
+
+
+def _seeds(summary: Json) -> Iterator[str]:
+    if summary["across_seeds"]:
+        yield "## Across seeds"
+        yield "Here the brackets hold the 95% t interval of the mean over seeds."
+        yield _table(
+            ("Claim", "Difference for each seed", "Mean, points", "Verdict"),
+            [
+                (
+                    claim["claim"],
+                    ", ".join(f"{100 * gain:+.2f}" for gain in claim["differences"]),
+                    _difference(claim),
+                    claim["verdict"],
+                )
+                for claim in summary["across_seeds"]
+            ],
         )
 
 

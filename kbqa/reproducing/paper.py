@@ -1,5 +1,6 @@
 """What M-HMN's paper (Zhu Yafeng and Shao Qing) compared, reported and claimed."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 FULL = "full"
@@ -55,3 +56,9 @@ CLAIMS = (
     Claim("Three views beat one, with attention", "attentive-3", "attentive-1"),
     Claim("Three views beat one, with pooling", "pooled-3", "pooled-1"),
 )
+
+
+def verdict_of(interval: Sequence[float]) -> str:
+    """On a claim, from the interval of the gain that it predicts."""
+    low, high = interval
+    return "held" if low > 0 else "did not hold" if high < 0 else "within the noise"

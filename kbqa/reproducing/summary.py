@@ -8,7 +8,8 @@ from typing import Any
 from kbqa.errors import KBQAError
 from kbqa.evaluation.intervals import accuracy_of, paired_difference
 from kbqa.reproducing.folder import RunFolder, differing
-from kbqa.reproducing.paper import ABLATIONS, CLAIMS, FULL, VARIANTS
+from kbqa.reproducing.paper import ABLATIONS, CLAIMS, FULL, VARIANTS, verdict_of
+from kbqa.reproducing.seeds import claims_across_seeds
 
 Json = dict[str, Any]
 
@@ -31,6 +32,7 @@ def summarise(folder: RunFolder) -> Json:
         "not_finished": [name for name in VARIANTS if name not in finished],
         "end_to_end": {stage: found["report"] for stage, found in answers.items()},
         "claims": _claims(results, answers),
+        "across_seeds": claims_across_seeds(results, folder.setup["settings"]),
         "attention": folder.read(FULL, "attention"),
     }
 
@@ -70,6 +72,4 @@ def _claims(results: dict[str, Json], answers: dict[str, Json]) -> list[Json]:
 
 def _judged(claim: str, better: Sequence[bool], worse: Sequence[bool]) -> Json:
     difference = paired_difference(better, worse)
-    low, high = difference["interval"]
-    verdict = "held" if low > 0 else "did not hold" if high < 0 else "within the noise"
-    return {"claim": claim, **difference, "verdict": verdict}
+    return {"claim": claim, **difference, "verdict": verdict_of(difference["interval"])}

@@ -7,6 +7,7 @@ from kbqa import KBQAError
 from kbqa.evaluation.intervals import interval, paired_difference
 from kbqa.reproducing.folder import RunFolder
 from kbqa.reproducing.markdown import markdown_of
+from kbqa.reproducing.seeds import claims_across_seeds
 from kbqa.reproducing.summary import summarise
 from kbqa.reproducing.variants import variant_settings
 
@@ -48,6 +49,27 @@ def test_claims_are_judged_by_their_paired_intervals(tmp_path):
     pooled = summary["variants"]["pooled-3"]
     assert (pooled["seen"]["accuracy"], pooled["unseen"]["accuracy"]) == (1, 0.5)
     assert (pooled["against_full"]["difference"], pooled["minutes_per_epoch"]) == (0.15, 2)
+    assert summary["across_seeds"] == []
     page = markdown_of(summary)
     assert "not finished: attentive-1, pooled-1" in page
     assert "| `size` | 100, where `paper` has 300 |" in page
+
+    for name, count in {"full": 81, "concatenation": 60}.items():
+        again = {"settings": settings[name] | {"seed": 2}, "right": [i < count for i in range(100)]}
+        folder.write(f"{name}-2", "relations", folder.read(name, "relations") | again)
+    assert "| +20.00, +21.00 | +20.50 [+14.15, +26.85] | held |" in markdown_of(summarise(folder))
+
+
+def test_a_gain_that_the_seeds_disagree_on_is_within_the_noise():
+    shared = asdict(variant_settings("reduced", {}, ["full"])["full"])
+
+    def result(count, **changes):
+        return {"settings": shared | changes, "right": [i < count for i in range(100)]}
+
+    results = {f"a{seed}": result(count, seed=seed) for seed, count in enumerate((90, 80, 82, 99))}
+    results |= {f"b{seed}": result(81, seed=seed, merge="concatenation") for seed in range(3)}
+    results["other"] = result(0, seed=3, merge="concatenation", size=7)
+    (claim,) = claims_across_seeds(results, shared)
+    assert (claim["seeds"], claim["differences"]) == ([0, 1, 2], [0.09, -0.01, 0.01])
+    assert claim["interval"] == pytest.approx([-0.1015, 0.1615], abs=2e-4)
+    assert claim["verdict"] == "within the noise"
