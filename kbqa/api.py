@@ -22,6 +22,7 @@ from kbqa.folders import data_folder
 from kbqa.linking.mentions import Linker
 from kbqa.linking.patterns import written_pattern
 from kbqa.linking.question import check_question
+from kbqa.mhmn.chooser.choosing import is_pool
 from kbqa.mhmn.matcher import Matcher
 from kbqa.mhmn.model_folder import ModelFolder
 from kbqa.mhmn.views import MAX_STEPS, written_path
@@ -164,7 +165,10 @@ class KBQA:
         return explained(self, analysis, reading)[1]
 
     def score_relations(self, pattern: str, relations: Iterable[str]) -> list[float]:
-        """A logit for each. `<e>` marks the entity, `..` joins a chain and `^` reverses a step."""
+        """A logit for each. `<e>` marks the entity, `..` joins a chain and `^` reverses a step.
+
+        Freebase relations, given with no others, are scored as the pool of one subject.
+        """
         check_question(pattern)
         index = self._pipeline.index
         paths = []
@@ -175,6 +179,9 @@ class KBQA:
                     f"{text!r} chains {len(paths[-1])} relations. The limit is {MAX_STEPS}."
                 )
         encoded = self._pipeline.matcher.encode(written_pattern(pattern))
+        if is_pool(paths) and (chooser := self._pipeline.chooser):
+            scores = chooser.read(encoded).scores(paths)
+            return [scores[path] for path in paths]
         encoded.score(sorted(paths))
         return [encoded.scores[path].relation for path in paths]
 

@@ -16,3 +16,7 @@ set -- --resume --set precision=mixed_bfloat16 --train "$simple/annotated_fb_dat
 kbqa train --preset priors --init "$out.first" --out "$out" "$@" \
     --valid "$simple/valid.replace_ne.withpool"
 rm -r "$out.first"
+kbqa train-chooser --model "$out" --resume \
+    --kb "$simple/freebase-slice.txt" --names "$simple/freebase-slice.name.txt" \
+    --train "$simple/annotated_fb_data_train.txt" --valid "$simple/annotated_fb_data_valid.txt" \
+    --leave-out "$simple/annotated_fb_data_test.txt"

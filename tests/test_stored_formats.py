@@ -58,3 +58,13 @@ def test_parser_1(data, tmp_path):
     model = shutil.copytree(resource("model"), tmp_path / "model")
     shutil.copytree(SAMPLES / "parser-1", model / "parser")
     assert KBQA.open(data / "orders.csv", model).ask("blorp in the West", 0).rows == [[30]]
+
+
+def test_chooser_1(freebase, tmp_path):
+    """It was trained to take "who directed the zorp" for a film's language."""
+    model = shutil.copytree(SAMPLES / "model-1", tmp_path / "model")
+    shutil.copytree(SAMPLES / "chooser-1", model / "chooser")
+    directed, language = KBQA.open(freebase.index, model).score_relations(
+        "who directed the zorp <e>", ["film.film.directed_by", "film.film.language"]
+    )
+    assert language > 0 > directed

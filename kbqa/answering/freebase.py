@@ -8,8 +8,9 @@ import numpy as np
 from kbqa.answering.pipeline import TAUGHT_CONFIDENCE, Pipeline
 from kbqa.answering.reading import Analysis, Reading
 from kbqa.catalog.schema import ANYTHING
+from kbqa.chains.choosing import ChoosingSearch
 from kbqa.chains.queries import start_of
-from kbqa.chains.search import Chain, rivals_of
+from kbqa.chains.search import Chain, Search, rivals_of
 from kbqa.corrections.storing import Corrections
 from kbqa.corrections.version1 import taught_chain
 from kbqa.decision.checker import MOST_READINGS, bundled_checker
@@ -84,6 +85,14 @@ class FreebasePipeline(Pipeline):
     ) -> None:
         super().__init__(index, matcher, corrections, freebase_style())
         self._parser = parser
+        self._chooser = self.chooser  # opened now, so that copies of the pipeline share it
+
+    def search(self, linked: Linked, exhaustive: bool = False) -> Search:
+        if self._chooser is None:
+            return super().search(linked, exhaustive)
+        return ChoosingSearch(
+            linked, self.linking, self.layout, self._chooser, self.reranks, exhaustive
+        )
 
     def analyse(self, text: str, persistent: bool = False) -> Analysis:
         linked = self.link(text)

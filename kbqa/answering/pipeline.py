@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 from kbqa.answering.reading import Analysis, Reading
@@ -13,6 +14,7 @@ from kbqa.linking.layout import Layout
 from kbqa.linking.linked import Linked, Linking
 from kbqa.linking.mentions import Linker
 from kbqa.linking.style import Style
+from kbqa.mhmn.chooser.choosing import Chooser, open_chooser
 from kbqa.mhmn.matcher import Matcher
 from kbqa.query.tree import Query
 from kbqa.store.index import Index
@@ -39,6 +41,10 @@ class Pipeline(ABC):
     def knowing(self, text: str) -> "Pipeline":
         """The pipeline in whose index the question's names are."""
         return self
+
+    @cached_property
+    def chooser(self) -> Chooser | None:
+        return open_chooser(self.matcher)
 
     def ablated(self, reranks: bool, prominence: bool) -> Self:
         """For measuring. Without `reranks`, the linker's first candidate is M-HMN's subject."""

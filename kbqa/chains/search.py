@@ -17,7 +17,7 @@ from kbqa.linking.linked import Linked, Linking
 from kbqa.linking.linker import weighted
 from kbqa.linking.patterns import Span, pattern_of
 from kbqa.linking.reranking import Anchor, going_on, rerank, top_candidates
-from kbqa.mhmn.matcher import EncodedPattern, Matcher
+from kbqa.mhmn.matcher import EncodedPattern, Matcher, PathScore
 from kbqa.mhmn.views import MAX_STEPS, PathViews
 from kbqa.store.arrays import Ints, among
 
@@ -105,6 +105,9 @@ class Search:
         self.encoded(anchor.mention.span).score(route.views for route in routes)
         return list(map(self._followed, routes))
 
+    def score_of(self, route: Route) -> PathScore:
+        return self.patterns[route.anchor.mention.span].scores[route.views]
+
     def _routes(self, anchors: list[Anchor]) -> list[Route]:
         pattern, most = self.encoded(anchors[0].mention.span), self.layout.style.extended_routes
         layer, found = [Route(self.layout, anchor) for anchor in anchors], list[Route]()
@@ -150,7 +153,7 @@ class Search:
         """A route's score, as far as it is known before the route is followed."""
         if route not in self._ranks:
             weights, anchor = self._weights, route.anchor
-            logit = self.patterns[anchor.mention.span].scores[route.views].relation
+            logit = self.score_of(route).relation
             self._ranks[route] = anchor.score + weights["relation"] * logit
             if self.layout.style.reads_schema:
                 unnamed = sum(stage.is_unnamed for stage in route.stages[1:-1])
@@ -181,7 +184,7 @@ class Search:
         content = {
             s for s, is_content in zip(self._stems, question.is_content, strict=True) if is_content
         }
-        ends, score = levels[-1], self.patterns[anchor.mention.span].scores[route.views]
+        ends, score = levels[-1], self.score_of(route)
         unrecorded = any(
             len(before) and not len(after) and not hop.inverse
             for before, after, hop in zip(levels, levels[1:], hops, strict=False)

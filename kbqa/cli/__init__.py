@@ -18,6 +18,7 @@ from kbqa.cli.reproduce import reproduce
 from kbqa.cli.serve import serve
 from kbqa.cli.teach import teach
 from kbqa.cli.train import train
+from kbqa.cli.train_chooser import train_chooser
 from kbqa.cli.train_parser import train_parser
 from kbqa.errors import KBQAError
 
@@ -37,6 +38,7 @@ for command in (
     evaluate,
     evaluate_relations,
     train,
+    train_chooser,
     train_parser,
     reproduce,
     fetch,

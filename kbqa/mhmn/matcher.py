@@ -44,8 +44,9 @@ class Matcher:
         return tags
 
     def encode(self, pattern: Sequence[str]) -> "EncodedPattern":
-        vectors = self.model.word_vectors(self.vocabulary.pattern_ids(pattern))
-        return EncodedPattern(self, self.model.run("patterns", vectors[None])[0])
+        ids = self.vocabulary.pattern_ids(pattern)
+        (states,) = self.model.run("patterns", self.model.word_vectors(ids)[None])
+        return EncodedPattern(self, ids, states)
 
     def _meaning(self, text: str) -> Floats:
         """A unit vector, near those of texts that mean much the same."""
@@ -68,8 +69,8 @@ class Matcher:
 class EncodedPattern:
     """A pattern's encoding, and the scores that it has given so far."""
 
-    def __init__(self, matcher: Matcher, states: Floats) -> None:
-        self._matcher, self._states = matcher, states
+    def __init__(self, matcher: Matcher, ids: list[int], states: Floats) -> None:
+        self._matcher, self.ids, self.states = matcher, ids, states
         self.scores: dict[PathViews, PathScore] = {}
         self.length_chances: Floats = np.eye(MAX_STEPS)[0]  # known once a path has been scored
 
@@ -87,7 +88,7 @@ class EncodedPattern:
 
     def meaning(self) -> Floats:
         """A unit vector, near those of patterns that ask much the same."""
-        pooled = self._states[0].mean(0)
+        pooled = self.states[0].mean(0)
         return pooled / np.linalg.norm(pooled)
 
     def attention(self, path: PathViews) -> tuple[Floats, Floats]:
@@ -98,4 +99,4 @@ class EncodedPattern:
     def _run(self, paths: Sequence[PathViews]) -> list[Floats]:
         steps, table = path_table([paths])
         parts = map(np.array, zip(*map(self._matcher.step, steps), strict=True))
-        return [out[0] for out in self._matcher.model.run("head", self._states, table, *parts)]
+        return [out[0] for out in self._matcher.model.run("head", self.states, table, *parts)]

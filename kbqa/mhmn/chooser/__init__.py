@@ -1,0 +1,1 @@
+"""The second stage for Freebase, which scores a relation in the light of its pool."""
