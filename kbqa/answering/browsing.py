@@ -235,8 +235,11 @@ def example_questions(
     pipeline: Pipeline, threshold: float = DEFAULT_MIN_CONFIDENCE, limit: int = 6
 ) -> list[str]:
     """Each has been asked, and was answered by the reading from which it was written."""
-    examples = list(islice(_grouped_examples(pipeline, threshold), 1))
+    examples, tables = list(islice(_grouped_examples(pipeline, threshold), 1)), tables_of(pipeline)
     for question, key, step in islice(_drafts(pipeline.index), _EXAMPLE_TRIES):
+        kind = tables.catalog.type_of(pipeline.index.find(key) or 0) if tables else ""
+        if tables and kind and tables.catalog.type(kind).is_sampled:
+            continue  # trying it could make a server search a large table
         result = decide(pipeline.analyse(question), pipeline.index, threshold)
         if result.answers and result.subject and (result.subject.id, result.path) == (key, [step]):
             examples.append(question)
@@ -248,7 +251,8 @@ def example_questions(
 def _grouped_examples(pipeline: Pipeline, threshold: float) -> Iterator[str]:
     """Those whose answer has a chart."""
     tables = tables_of(pipeline)
-    kinds = [kind for kind in tables.catalog.types.values() if kind.is_table] if tables else []
+    every = tables.catalog.types.values() if tables else ()
+    kinds = [kind for kind in every if kind.is_table and not kind.is_sampled]
     for kind in sorted(kinds, key=lambda kind: -kind.size)[:2]:
         own = tables.catalog.owned[kind.name] if tables else []
         amount = next((r for r in own if r.role == "measure"), None)

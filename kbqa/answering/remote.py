@@ -10,7 +10,7 @@ from dataclasses import replace
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.querying import QueryPipeline
 from kbqa.answering.reading import Analysis
-from kbqa.answering.unknown_names import names_found, phrases_to_look_up
+from kbqa.answering.unknown_names import names_found, names_not_typed, phrases_to_look_up
 from kbqa.corrections.storing import Corrections
 from kbqa.deadline import off_the_clock
 from kbqa.engines.remote import RemoteEngine, Sample
@@ -19,6 +19,7 @@ from kbqa.mhmn.matcher import Matcher
 from kbqa.parser.decoding import Parser
 from kbqa.sources import ReadOptions
 from kbqa.sources.address import Address
+from kbqa.sources.databases.dialects import DIALECTS
 from kbqa.store.building import passing_index
 
 REFRESH_SECONDS = 300
@@ -32,7 +33,14 @@ def first_sample(address: Address, options: ReadOptions) -> Sample:
         from kbqa.engines.sparql.engine import EndpointSample
 
         return EndpointSample.read(address)
-    raise KBQAError(f"{address}: kbqa cannot ask an address that starts with {address.scheme}://.")
+    if dialect := DIALECTS.get(address.scheme.partition("+")[0]):
+        from kbqa.engines.databases.engine import DatabaseSample
+
+        return DatabaseSample.read(address, dialect, options)
+    raise KBQAError(
+        f"kbqa cannot ask an address that starts with {address.scheme}://. Use postgresql://, "
+        "mariadb://, trino:// or sparql+https://, or download the file and name it."
+    )
 
 
 class Follower:
@@ -94,6 +102,9 @@ class RemotePipeline(QueryPipeline):
         if current.engine.may_lack_namesakes and (names := names_found(analysis)):
             phrases = [*(phrases or ()), *names]
         if wider := current._with_names(phrases):
+            current, analysis = wider, wider._from_sample(text, persistent)
+        # A row that was asked for by its code must not be taken for all who share its name.
+        if wider := current._with_names(names_not_typed(analysis) or None):
             return wider._from_sample(text, persistent)
         return analysis
 

@@ -40,6 +40,19 @@ def names_found(analysis: Analysis) -> list[str]:
     return list(dict.fromkeys([*typed, *(n.label for n in nodes if isinstance(n, tree.Things))]))
 
 
+def names_not_typed(analysis: Analysis) -> list[str]:
+    """Those of the things in the best reading that the question calls something else."""
+    text = analysis.linked.question.text
+    return [
+        node.label
+        for best in analysis.readings[:1]
+        for node in tree.every_node(best.query)
+        if isinstance(node, tree.Things)
+        and node.span
+        and name_key(text[slice(*node.span)]) != name_key(node.label)
+    ]
+
+
 def _is_sure(analysis: Analysis) -> bool:
     """A near spelling or a part of a name may be another row's whole name."""
     if not analysis.readings:

@@ -24,6 +24,7 @@ class Type:
     is_named: bool = True  # its members have names, and not only ids or values
     name_key: str = ""  # the one column that holds those names
     table: str = ""  # in the engine
+    is_sampled: bool = False  # its size and its relations' counts are those of some of its rows
 
 
 @dataclass(frozen=True)

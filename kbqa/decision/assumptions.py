@@ -32,11 +32,16 @@ def data_notes(query: Query, catalog: Catalog) -> Iterator[str]:
     """Namesakes, and the cells that could not take part."""
     for node in tree.every_node(query):
         if isinstance(node, tree.Things) and len(node.ids) > 1:
-            yield f"{len(node.ids):,} rows are called {node.label}."
+            is_partial = any(kind.is_sampled for kind in catalog.types.values())
+            yield f"{'At least ' * is_partial}{len(node.ids):,} rows are called {node.label}."
     for relation in measured_relations(query, catalog):
         kind = catalog.type(relation.owner)
         counts = {"blank": relation.blanks * kind.is_table, "unreadable": relation.unreadable}
-        if said := " and ".join(f"{count:,} {word}" for word, count in counts.items() if count):
+        if kind.is_sampled:
+            if said := " and ".join(word for word, count in counts.items() if count):
+                label = label_words(relation.label)
+                yield f"{said.capitalize()} cells under {label} were left out."
+        elif said := " and ".join(f"{count:,} {word}" for word, count in counts.items() if count):
             cells = "cell was" if sum(counts.values()) == 1 else "cells were"
             yield f"{said} {cells} left out, of {kind.size:,} under {label_words(relation.label)}."
 

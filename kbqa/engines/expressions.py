@@ -90,6 +90,10 @@ class Expressions(ABC):
     def repeats(self, paths: list[Path]) -> bool:
         """Whether the joins could bring up one of these cells more than once."""
 
+    def sortable(self, sql: str, value: Value) -> str:
+        """The value's SQL, such that text is in the order of its characters."""
+        return sql
+
     def row(self, value: Value) -> str:
         return self.joins.place(value).row if isinstance(value, Path) else ""
 
@@ -184,9 +188,8 @@ class Expressions(ABC):
             case Query():
                 source, by_row = self.subquery(right, is_equality and bool(self.row(left)))
                 if not is_equality:
-                    return (
-                        f"{value} {sign} (SELECT {'max' if '>' in sign else 'min'}(found) {source})"
-                    )
+                    best = f"{'max' if '>' in sign else 'min'}({self.sortable('found', left)})"
+                    return f"{self.sortable(value, left)} {sign} (SELECT {best} {source})"
                 kinds = {kind_of(side, self._catalog) for side in (left, right.select[0])}
                 if kinds == {"text"} or (len(kinds) > 1 and kinds != {"number", "flag"}):
                     return f"lower({value}::TEXT) {within} (SELECT lower(found::TEXT) {source})"
@@ -217,7 +220,7 @@ class Expressions(ABC):
                 return f"{self.row(left)} {sign} {self.row(right)}"
         if is_equality and {kind_of(side, self._catalog) for side in (left, right)} == {"text"}:
             return f"lower({value}) {sign} lower({self.value(right)})"
-        return f"{value} {sign} {self.value(right)}"
+        return f"{value if is_equality else self.sortable(value, left)} {sign} {self.value(right)}"
 
     def _moment(self, moment: float, left: Value) -> str:
         if kind_of(left, self._catalog) != "date":

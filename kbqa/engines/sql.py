@@ -32,9 +32,13 @@ from kbqa.store.index import Index
 EVIDENCE_ROWS = 1000
 
 
-def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: Index) -> Statement:
+def check_is_whole(query: Query) -> None:
     if query.missing:
         raise KBQAError(f"The query names {query.missing.text!r}, which the KB lacks.")
+
+
+def compile_query(query: Query, columns: list[Column], catalog: Catalog, index: Index) -> Statement:
+    check_is_whole(query)
     parameters = Parameters()
     aliases = (f"t{number}" for number in count())
     named: list[str] = []
@@ -87,7 +91,8 @@ class Select(Expressions):
         aliases: Iterator[str],
         named: list[str],
     ) -> None:
-        super().__init__(Joins(catalog, query.root, aliases), catalog, index, parameters, aliases)
+        joins = self._joins_from(query.root, catalog, aliases)
+        super().__init__(joins, catalog, index, parameters, aliases)
         # The best row is the best even if its links lead nowhere: the next one must not stand in.
         self._keeps_blanks = query.is_ranked and not (query.is_aggregated or query.distinct)
         self._query, self._named = query, named
@@ -97,6 +102,9 @@ class Select(Expressions):
         self._keys = query.group if query.is_aggregated else query.select * query.distinct
         self.is_grouped = query.is_aggregated or query.distinct
 
+    def _joins_from(self, root: str, catalog: Catalog, aliases: Iterator[str]) -> Joins:
+        return Joins(catalog, root, aliases)
+
     def output(self, value: Value) -> tuple[str, str, str]:
         """SQL for a shown value, for its cell's text, and for its row. The last may be empty."""
         parts = self.value(value), self.text(value), self.row(value)
@@ -104,8 +112,21 @@ class Select(Expressions):
             return parts
         kept = (parts[0], parts[2]) if value in self._keys else ()
         best = "max" if Sort(value, descending=True) in self._query.order else "min"
-        shown, text, row = (p if p in kept or not p else f"{best}({p})" for p in parts)
+        shown, text, row = (p if p in kept or not p else self._best(best, p, value) for p in parts)
         return shown, text, row
+
+    def _best(self, function: str, part: str, value: Value) -> str:
+        """One of a group's cells stands for them all."""
+        return f"{function}({part})"
+
+    def _own_order(self) -> list[str]:
+        """Of rows that nothing else sorts."""
+        return [self.joins.place(SELF).row]
+
+    def _sort_keys(self, value: Value) -> list[str]:
+        """The value, and the row that tells namesakes apart."""
+        shown, _, row = self.output(value)
+        return [part for part in (self.sortable(shown, value), row) if part]
 
     def sql(self, selected: list[str]) -> str:
         query = self._query
@@ -114,14 +135,17 @@ class Select(Expressions):
         having = [self.condition(query.having)] if query.having else []
         order, places = [], []
         for sort in query.order:
-            key = self.output(sort.key)[0]
+            key = self._sort_keys(sort.key)[0]
             order.append(f"{key}{' DESC' * sort.descending}")
             places.append(key)
-        within = [part for value in query.within for part in self.output(value)[::2] if part]
+        within = [part for value in query.within for part in self._sort_keys(value)]
         if query.is_ranked:
-            (having if self.is_grouped else where).extend(f"{k} IS NOT NULL" for k in places[:1])
+            for sort, place in zip(query.order[:1], places, strict=False):
+                is_of_a_group = self.is_grouped and sort.key not in self._keys
+                (having if is_of_a_group else where).append(f"{place} IS NOT NULL")
             where += [f"{self._said(key)} IS NOT NULL" for key in self._keys[:1]]
-        rest = keys if self.is_grouped else [self.joins.place(SELF).row]
+        by_group = [part for key in self._keys for part in self._sort_keys(key)]
+        rest = by_group if self.is_grouped else self._own_order()
         window = f"PARTITION BY {', '.join(within)} " if within else ""
         window += f"ORDER BY {', '.join(order or rest or ['1'])}"
         ranks = [f"rank() OVER ({window}) <= {query.limit:d}"] if query.limit is not None else []
@@ -211,7 +235,7 @@ class Select(Expressions):
             name = f"_ranked_{next(self._aliases)}"
             self._named.append(f"{name} AS {source}")
             source = name
-        return f"FROM {source} WHERE found IS NOT NULL", by_row
+        return f"FROM {source} AS {next(self._aliases)} WHERE found IS NOT NULL", by_row
 
     def repeats(self, paths: list[Path]) -> bool:
         return bool(self._joined) or all(len(path.steps) > 1 for path in paths)

@@ -69,7 +69,7 @@ def _rows(table, labels):
     return [Thing(f"{table}:{n + 1}", label, (table,), n) for n, label in enumerate(labels, 1)]
 
 
-def shop(folder):
+def shop_tables():
     """Staff with managers and list columns, their customers, and orders that link to both."""
     dice = Dice(1)
     staff = _rows("staff", [f"{name} Moss" for name in _NAMES[:11]] + ["Sam Lee"] * 2)
@@ -107,7 +107,11 @@ def shop(folder):
             "placed": dice.date("%Y-%m-%d %H:%M", (0, 9, 23)),
             "status": dice.texts(["open", "paid", "50% paid"]),
         }
-    tables = {"staff": staff, "customers": customers, "orders": orders}
+    return {"staff": staff, "customers": customers, "orders": orders}
+
+
+def shop(folder):
+    tables = shop_tables()
     for name, rows in tables.items():
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
             lines = [["; ".join(c.text for c in own) for own in r.cells.values()] for r in rows]
@@ -117,7 +121,7 @@ def shop(folder):
         joins=("manager=staff", "agent=staff", "packers=staff", "orders.customer id=customers"),
     )
     files = [folder / f"{name}.csv" for name in tables]
-    return World([*staff, *customers, *orders], files, options, folder)
+    return World([row for rows in tables.values() for row in rows], files, options, folder)
 
 
 def cinema(folder):

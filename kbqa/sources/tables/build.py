@@ -43,7 +43,9 @@ def add_tables(tables: Sequence[Table], graph: Graph) -> None:
         ids = chain.from_iterable(
             [f"{prefix}:{number}" for number in numbers]
             for part in parts
-            for prefix, numbers in zip(repeat(prefixes[part]), slices(part.row_numbers))
+            for prefix, numbers in zip(
+                repeat(prefixes[part]), slices(part.row_ids or part.row_numbers)
+            )
         )
         nodes[plan.table] = _add_rows(plan, ids, nodes, graph)
         if plan.table.parts:
@@ -230,6 +232,8 @@ def _report(plan: Plan, ends: dict[Column, _Ends]) -> SourceReport:
     }
     if table.is_declared:
         details["primary_key"] = [c.header for c in table.primary_key if c in table.columns]
+    if table.row_ids is not None:
+        details["label_columns"] = [column.header for column in _label_columns(plan)]
     if plan.extends:
         details["adds_to"] = plan.joins[plan.extends].table.name
     if table.row_numbers and not naming.names and not table.is_nested:

@@ -81,7 +81,9 @@ def subject_words(column: Column) -> list[str]:
 
 def table_words(table: Table) -> list[str]:
     """What the sheet's name, else the file's, says that the rows are."""
-    file = "" if table.parts else PurePath(table.file).stem.split(".")[0]
+    file = (
+        "" if table.parts or table.row_ids is not None else PurePath(table.file).stem.split(".")[0]
+    )
     for name in (table.name, file):
         words = re.sub(r"\bq?\d+\b|\d+\b", " ", identifier_words(name)).split()
         for joint in ("by", "of", "in", "for", "per"):

@@ -101,6 +101,7 @@ class Table:
     is_declared: bool = False
     primary_key: list[Column] = field(default_factory=list)
     foreign_keys: dict[Column, tuple["Table", Column]] = field(default_factory=dict)
+    row_ids: Sequence[str] | None = None  # of a server's rows, which have keys and no numbers
     folder: str = ""  # the name of the file's folder
     parts: list["Table"] = field(default_factory=list)  # those that were combined into this one
     hidden_headers: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Running queries on a database server, over its own tables."""
