@@ -2,8 +2,8 @@
 
 import re
 
-from kbqa.commonsense.forms import is_adverb, is_inflected_verb, may_be_verb, third_person
 from kbqa.commonsense.prompts import folded
+from kbqa.english.forms import is_adverb, is_inflected_verb, may_be_verb, third_person
 from kbqa.english.lexicon import word_set
 
 _SPEAKERS = word_set("i we you")

@@ -6,7 +6,7 @@ from typing import Any
 from kbqa.answering.pipeline import Pipeline
 from kbqa.answering.reading import Analysis
 from kbqa.commonsense.decoding import Tail
-from kbqa.commonsense.known import is_in_kb, is_mistaken_for_code
+from kbqa.commonsense.known import is_in_kb
 from kbqa.commonsense.model import CommonsenseModel, part_for, queries_about, query_of
 from kbqa.commonsense.names import has_name
 from kbqa.commonsense.prompts import MAX_HEAD_CHARACTERS, NO_TAIL, Query, folded
@@ -45,19 +45,14 @@ class CommonsenseGuesser:
         threshold: float,
         number: int | None,
     ) -> Result:
-        is_answered = result.status == "answered"
-        if number is not None or result.source != "kb" or result.reason == "ambiguous":
+        if number is not None or result.status == "answered" or result.reason == "ambiguous":
             return result
-        if is_answered and (result.subject is None or not result.subject.label.isupper()):
-            return result  # only the answer about a code can be a mistake for a word
         linked = pipeline.link(analysis.linked.question.text)
         question = linked.question
         match = self._reader_for(pipeline.matcher).read(question)
         if match is None or match.confidence < threshold:
             return result
         if is_in_kb(linked, match.span, pipeline.index):
-            return result
-        if is_answered and not is_mistaken_for_code(linked, match.span, pipeline.index):
             return result
         head, relation = question.typed(match.span), match.relation
         part = part_for(self._model, relation.name)

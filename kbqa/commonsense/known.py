@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kbqa.commonsense.forms import is_plural, is_word
 from kbqa.commonsense.frames import is_thing
+from kbqa.english.forms import is_plural, is_word
 from kbqa.english.lexicon import FUNCTION_WORDS, singulars
 from kbqa.english.words import name_key
 from kbqa.linking.linked import Linked, bearers
@@ -34,14 +34,6 @@ def is_in_kb(linked: Linked, span: Span, index: Index) -> bool:
         inside = (m for m in linked.mentions if overlap(m.span, span))
         named += [m for m in inside if m.fit == "exact" and m.score > 0]
     return not all(_is_mistaken_code(mention, question, index) for mention in named)
-
-
-def is_mistaken_for_code(linked: Linked, span: Span, index: Index) -> bool:
-    """As "a pen" is for the currency code PEN."""
-    return any(
-        mention.span == span and _is_mistaken_code(mention, linked.question, index)
-        for mention in linked.mentions
-    )
 
 
 def _is_common_noun(question: Question, span: Span) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 
-from kbqa.commonsense.forms import after_plural, gerund, is_plural
 from kbqa.commonsense.prompts import Query
 from kbqa.commonsense.relations import ATOMIC, relation_named
+from kbqa.english.forms import after_plural, gerund, is_plural
 from kbqa.english.lexicon import word_set
 
 _PERSON = re.compile(r"\bperson ?([xyz])\b('s)?", re.IGNORECASE)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from kbqa.decision.chance import chance_match
 from kbqa.decision.checker import Aftermath
 from kbqa.decision.coverage import habits_of
 from kbqa.decision.doubts import Doubt, first_run, left_over, mended_name, misread_name
@@ -50,7 +51,8 @@ def doubt_of(
         return Doubt("unknown_name", (findings.unknown[0].start, findings.unknown[0].end))
     left = _left(proposal, proposed, linked)
     doubt = misread_name(findings.mentions, left, question, setting.index)
-    if doubt := doubt or mended_name(findings.mentions):
+    doubt = doubt or mended_name(findings.mentions)
+    if doubt := doubt or chance_match(findings.mentions, question, setting):
         return doubt
     measured = measured_relations(proposal.query, setting.catalog)
     problems = [findings.problem, *(f"{r.label}: {r.problem}" for r in measured if r.problem)]

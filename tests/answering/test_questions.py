@@ -196,6 +196,14 @@ def test_the_world_kb_answers_when_none_is_named():
     assert [labels(result) for result in results] == [{"Nairobi"}, set()]
 
 
+def test_an_ordinary_word_is_not_taken_for_a_code_or_a_part_of_a_name():
+    qa = KBQA.open()
+    by_chance = ["what is a cup used for?", "what are pens made of?", "where do fish live?"]
+    assert [result.answers for result in qa.ask_many(by_chance)] == [[], [], []]
+    assert labels(qa.ask("which currency has the code cup?")) == {"Cuban Peso"}
+    assert labels(qa.ask("what is the capital of the uk")) == {"London"}
+
+
 def test_namesakes_are_told_apart_by_their_relations(freebase):
     qa = KBQA.open(freebase.index)
     book, film = qa.ask_many(["who wrote quiet harbour", "who directed quiet harbour"])
