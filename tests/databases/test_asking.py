@@ -217,7 +217,7 @@ def test_text_that_a_server_cannot_compare_is_declined(server):
 
 def test_the_web_pages_answer_and_never_show_the_password(server, staff):
     client = create_app(server.url(staff.name.rpartition("/")[2])).test_client()
-    asked = "/?q=total salary by department"
+    asked = "/?q=What is the total salary in each department"
     for address in ("/", asked, f"{asked}&sort=1", "/api/overview", "/healthz"):
         reply = client.get(address)
         assert reply.status_code == 200

@@ -21,7 +21,7 @@ class Dialect:
     own_schemas: tuple[str, ...] = ("information_schema",)
     reads_all_schemas: bool = False  # and not only the one in the URL
     blanks_sort_first: bool = False
-    partitions: str = ""  # a query for tables whose rows are also another's
+    listing: str = ""  # a query for the tables in the order of their making, without partitions
     spread: str = ""  # picks rows from all over the table that is given as a value
 
 
@@ -45,8 +45,8 @@ POSTGRESQL = Dialect(
     # A prepared statement outlives neither a pooler's transaction nor a changed column.
     {"connect_timeout": CONNECT_SECONDS, "prepare_threshold": None},
     reads_all_schemas=True,
-    partitions="SELECT nspname, relname FROM pg_class JOIN pg_namespace AS n "
-    "ON n.oid = relnamespace WHERE relispartition",
+    listing="SELECT nspname, relname FROM pg_class JOIN pg_namespace AS n "
+    "ON n.oid = relnamespace WHERE NOT relispartition ORDER BY pg_class.oid",
     spread="TABLESAMPLE SYSTEM (LEAST(100, 100 * 2e6 / GREATEST(pg_relation_size({}), 1)))",
 )
 MARIADB = Dialect(

@@ -81,17 +81,11 @@ def _reflect(
     schemas = list(_chosen(options.schemas, {name: [name] for name in known}, "--schema"))
     if not options.schemas and not dialect.reads_all_schemas and inspector.default_schema_name:
         schemas = [inspector.default_schema_name]
-    hidden = (
-        set(map(tuple, connection.exec_driver_sql(dialect.partitions)))
-        if dialect.partitions
-        else set()
-    )
-    is_view = {
-        (schema, name): kind
-        for schema in schemas
-        for name, kind in _names(inspector, schema)
-        if options.only_tables or (schema, name) not in hidden
-    }
+    is_view = {(own, name): kind for own in schemas for name, kind in _names(inspector, own)}
+    if dialect.listing:
+        listed = map(tuple, connection.exec_driver_sql(dialect.listing))
+        in_order = {place: is_view[place] for place in listed if place in is_view}
+        is_view = in_order | is_view if options.only_tables else in_order
     spellings = {place: [place[1], ".".join(place)] for place in is_view}
     places = list(_chosen(options.only_tables, spellings, "--table"))
     if not places:
