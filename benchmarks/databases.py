@@ -60,7 +60,7 @@ def scratch_schema(url: str) -> Iterator[Any]:
 
 
 def copy_database(path: Path, server: Any) -> None:
-    """A column gets the type that its values have, and a key is declared wherever it holds."""
+    """A column gets its values' type, or text. A key is declared wherever it holds."""
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as source:
         source.text_factory = lambda data: data.decode(errors="replace")
         listed = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
@@ -86,7 +86,7 @@ def copy_table(name: str, source: sqlite3.Connection, server: Any) -> dict[str, 
     )
     columns = []
     for place, header in enumerate(headers.values()):
-        kinds = {type(row[place]) for row in rows} - {type(None)}
+        kinds = {type(row[place]) for row in rows} - {type(None)} or {str}
         kind = "bigint" if kinds <= {int} else "float8" if kinds <= {int, float} else "text"
         columns.append(f"{header} {kind}")
     server.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
