@@ -33,14 +33,13 @@ class LinkGuesser:
 
     def attach(self, index: Index, name: str) -> None:
         """Only the first index may be refused: a server must go on serving what an edit brings."""
-        drift = Drift.between(scorer_of(self._model).knowledge, index)
-        if drift.is_other_kb and not self._is_attached:
+        if self._drift(index).is_other_kb and not self._is_attached:
             raise KBQAError(
                 f"The link model {self._model.path} was trained on another KB: "
                 f"{name} shares few or no facts with the {self._model.training['data']} that it "
                 "was given. Train one on this KB with `kbqa links train`."
             )
-        self._drifts[index], self._is_attached = drift, True
+        self._is_attached = True
 
     def fill(
         self,
@@ -54,7 +53,7 @@ class LinkGuesser:
         gap = gap_in(result, analysis, pipeline, threshold, number)
         if gap is None:
             return result
-        drift = self._drifts[pipeline.index]
+        drift = self._drift(pipeline.index)
         if drift.is_other_kb:
             return replace(result, message=f"{result.message} {_OUTGROWN}")
         if not (answers := self._answers(gap, pipeline)):
@@ -74,6 +73,12 @@ class LinkGuesser:
             assumptions=[*declined.assumptions, *notes],
             **guess_table(relation_words(relation), answers)._asdict(),
         )
+
+    def _drift(self, index: Index) -> Drift:
+        """A database's index is replaced whenever it is read again, with no call of `attach`."""
+        if index not in self._drifts:
+            self._drifts[index] = Drift.between(scorer_of(self._model).knowledge, index)
+        return self._drifts[index]
 
     def _answers(self, gap: Gap, pipeline: Pipeline) -> list[Answer]:
         index, step, label = pipeline.index, gap.hop, gap.label
