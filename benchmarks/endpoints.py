@@ -25,10 +25,10 @@ import numpy as np
 from pyoxigraph import Literal, QuerySolutions, RdfFormat, Store
 
 from kbqa import KBQA, Result
-from kbqa.api import pipeline_of
 from kbqa.evaluation.question_files import read_questions
-from kbqa.sources.endpoints.terms import RDF, RDFS
+from kbqa.sources.graphs.vocabulary import RDF, RDFS
 from kbqa.store.index import Index
+from kbqa.store.source import KBSource
 
 SITE = "http://example.org/"
 GENRES = ("comedy", "drama", "horror", "western")
@@ -99,10 +99,10 @@ def gives_the_answer(result: Result, store: Store) -> bool:
 def agreement(sets: Path, folder: Path) -> None:
     for questions in sorted(sets.glob("*/questions.jsonl")):
         files, name = sorted(questions.parent.glob("kb/*")), questions.parent.name
-        original, file, tally = KBQA.open(files), files[0], Counter[str]()
+        file, tally = files[0], Counter[str]()
         if file.suffix != ".ttl":
             file = folder / f"{name}.nt"
-            file.write_text("\n".join(as_ntriples(pipeline_of(original).index)), "utf-8")
+            file.write_text("\n".join(as_ntriples(KBSource.of(files).open())), "utf-8")
         local, store = KBQA.open(file), Store()
         store.load(path=file, format=RdfFormat.TURTLE)
         with served(file, folder) as url:
@@ -110,8 +110,7 @@ def agreement(sets: Path, folder: Path) -> None:
             for question in read_questions(questions):
                 mine, theirs = local.ask(question.text), remote.ask(question.text)
                 tally["questions"] += 1
-                tally["as from the RDF file"] += said(mine) == said(theirs)
-                tally["as from the original"] += said(original.ask(question.text)) == said(theirs)
+                tally["as from the file"] += said(mine) == said(theirs)
                 tally["answered from the file"] += mine.status == "answered"
                 tally["with SPARQL"] += bool(mine.sparql)
                 is_right = bool(mine.sparql) and gives_the_answer(mine, store)

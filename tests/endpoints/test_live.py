@@ -107,6 +107,8 @@ def test_a_long_result_gives_its_totals_and_sorts_whole(large):
     outcome = outcome_of(large[2], query)
     assert (outcome.total(), outcome.table().total_rows) == (FILMS, FILMS)
     assert [answer.label for answer in outcome.answers(2)] == ["5000", "5001"]
+    films = Query("Film", (SELF,), order=(Sort(query.select[0], descending=True),))
+    assert outcome_of(large[2], films).answers(1000)[-1].label == f"{word(FILMS - 1000)} Road"
     assert outcome.sorted_by(1, True).records[0][0] == f"{word(FILMS - 1)} Road"
 
 

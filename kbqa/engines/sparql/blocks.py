@@ -4,8 +4,8 @@ import re
 from collections.abc import Hashable
 
 from kbqa.english.words import identifier_words
+from kbqa.sources.endpoints.terms import BLANK
 
-BLANK = "<urn:kbqa:blank>"  # in place of an unbound variable, which would join with everything
 NOTHING = "?unbound"  # an expression with no value
 _VARIABLE = re.compile(r"\?\w+")
 

@@ -24,9 +24,9 @@ from kbqa.sources.address import Address
 from kbqa.sources.endpoints.excerpt import Excerpt
 from kbqa.sources.endpoints.paging import Endpoint
 from kbqa.sources.endpoints.protocol import TooMuchError
-from kbqa.sources.endpoints.terms import RDFS, Row, iri, is_foreign, select
+from kbqa.sources.endpoints.terms import Row, iri, is_foreign, select
 from kbqa.sources.graph import Graph
-from kbqa.sources.graphs.vocabulary import Role
+from kbqa.sources.graphs.vocabulary import RDFS, Role
 from kbqa.store.index import Index
 
 MOST_LOCAL_ROWS = 50_000  # from which a median, a deviation or a ranking within groups is made
@@ -179,8 +179,11 @@ class EndpointEngine(RemoteEngine):
 
     def first_distinct(self, fetched: Fetched, place: int, limit: int) -> list[Record]:
         sparql = _sparql_of(fetched)
-        rows = self._endpoint.rows(sparql.distinct(place), limit)
-        return records_of([sparql.shown[place]], rows, self._triples)
+        shown, ordered = sparql.shown[place], self._endpoint.rows(sparql.distinct(place), limit)
+        places = {row.get(shown.variable): number for number, row in enumerate(ordered)}
+        rows = self._endpoint.rows(sparql.distinct_with_labels(place, limit), limit)
+        rows.sort(key=lambda row: places.get(row.get(shown.variable), limit))
+        return records_of([shown], rows, self._triples)
 
     def sorted_by(self, fetched: Fetched, place: int, descending: bool) -> list[Record]:
         first = Sort(fetched.columns[place].value, descending)

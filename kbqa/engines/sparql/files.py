@@ -11,8 +11,9 @@ from kbqa.engines.sparql.statement import Sparql
 from kbqa.engines.sparql.triples import Triples
 from kbqa.query.columns import Column
 from kbqa.query.tree import Query, Step
-from kbqa.sources.endpoints.terms import RDF, XSD, Row
+from kbqa.sources.endpoints.terms import Row
 from kbqa.sources.graphs.traits import EXACT_NUMBER
+from kbqa.sources.graphs.vocabulary import RDF, XSD
 from kbqa.store.index import Index
 
 _MOST_TEXTS = 5000  # of a relation, which are looked at to write one query

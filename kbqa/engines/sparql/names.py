@@ -33,7 +33,8 @@ def _best(block: Block, term: str, role: Role, predicates: list[str], triples: T
     name, other = (block.variable((term, role, n), f"{term} {role.name}") for n in range(2))
     tests = []
     if not triples.has_plain_names:
-        better = f"FILTER({_is_text(other)} && {_rank(other)} < {_rank(name)})"
+        is_better = f"{_is_text(other)} && {_rank(other)} < {_rank(name)}"
+        better = f"FILTER(IF(sameTerm({other}, {name}), false, {is_better}))"
         tests = [
             f"FILTER({_is_text(name)})",
             f"FILTER NOT EXISTS {{ {thing} {path} {other} {better} }}",

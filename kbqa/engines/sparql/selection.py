@@ -1,7 +1,7 @@
 """The rows or groups that a query keeps, and their order."""
 
 from kbqa.engines.sparql import finishing
-from kbqa.engines.sparql.blocks import BLANK, Block
+from kbqa.engines.sparql.blocks import Block
 from kbqa.engines.sparql.expressions import Context, Expressions
 from kbqa.engines.sparql.groups import Groups
 from kbqa.engines.sparql.lines import Lines
@@ -18,7 +18,7 @@ from kbqa.query.tree import (
     has_aggregate,
     paths_in,
 )
-from kbqa.sources.endpoints.terms import braced, select
+from kbqa.sources.endpoints.terms import BLANK, braced, select
 
 
 def subquery(context: Context, query: Query) -> Expressions:

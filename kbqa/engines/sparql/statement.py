@@ -67,7 +67,8 @@ class Sparql:
         self._order = f"ORDER BY {' '.join(dict.fromkeys(order))}" * bool(order)
         inner = [v for shown in self.shown for v in (shown.variable, shown.cells) if v]
         inner += [shown.name for shown in self.shown if shown.name in scope.block.names.values()]
-        self._rows = select(filter(None, [*inner, *carried]), *scope.parts(), distinct=True)
+        self._selected = list(filter(None, [*inner, *carried]))
+        self._rows = select(self._selected, *scope.parts(), distinct=True)
 
     def _shown(self, column: Column) -> Shown:
         scope, value = self._scope, column.value
@@ -86,9 +87,8 @@ class Sparql:
             return Shown(column, term, True)
         return Shown(column, term, True, stated_name(self._names, term, scope.triples))
 
-    def _selecting(self, variables: Sequence[str], rows: str, distinct: bool = False) -> str:
-        parts = braced(rows), *self._names.parts()
-        return select(variables, *parts, distinct=distinct, then=self._order)
+    def _selecting(self, variables: Sequence[str], rows: str) -> str:
+        return select(variables, braced(rows), *self._names.parts(), then=self._order)
 
     def for_people(self) -> str:
         """It gives the whole result, with the asked columns first."""
@@ -106,7 +106,19 @@ class Sparql:
 
     def distinct(self, place: int) -> str:
         """One column's different values, as they first come."""
-        return self._selecting(self.shown[place].selected, self._rows, distinct=True)
+        shown = self.shown[place]
+        own = [v for v in (shown.variable, shown.name, shown.cells) if v in self._selected]
+        return select(own, braced(self._rows), distinct=True, then=self._order)
+
+    def distinct_with_labels(self, place: int, limit: int) -> str:
+        """The first of those, in an order of their own."""
+        shown, first = self.shown[place], f"{self.distinct(place)} LIMIT {limit:d}"
+        names = Block(self.context.variables, object())
+        if shown.name and shown.name not in self._selected:
+            names.bind_as(stated_name(names, shown.variable, self.context.triples), shown.name)
+        return select(
+            shown.selected, braced(first), *names.parts(), then=f"ORDER BY {shown.variable}"
+        )
 
     def all_distinct(self, place: int) -> str:
         """Likewise, to be counted."""

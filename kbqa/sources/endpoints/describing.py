@@ -9,19 +9,9 @@ from pyoxigraph import BlankNode, NamedNode
 
 from kbqa.sources.endpoints.paging import Endpoint
 from kbqa.sources.endpoints.replies import blank_node
-from kbqa.sources.endpoints.terms import (
-    RDF,
-    RDFS,
-    Row,
-    Term,
-    braced,
-    iri,
-    is_foreign,
-    select,
-    values,
-)
+from kbqa.sources.endpoints.terms import Row, Term, braced, iri, is_foreign, select, values
 from kbqa.sources.graphs.traits import NAMING_ROLES
-from kbqa.sources.graphs.vocabulary import Role, role_of
+from kbqa.sources.graphs.vocabulary import RDF, RDFS, Role, role_of
 
 MOST_ROWS = 5000  # of one description
 _MOST_NAMESPACES = 3
@@ -57,25 +47,28 @@ class Describer:
     def predicates(self, *roles: Role) -> list[str]:
         return [predicate for predicate, role in self._roles.items() if role in roles]
 
+    def _has_role(self, *roles: Role) -> str:
+        """A test for ?p. With VALUES, a server may start from the predicate and read it all."""
+        return f"?p IN ({', '.join(map(iri, self.predicates(*roles)))})"
+
     def describe(self, things: str) -> list[Triple]:
         """`things` is a bounded pattern for ?thing. It all takes one query, since a second could
         not point at a blank node."""
-        telling = values(["?p"], ([iri(p)] for p in self.predicates(*NAMING_ROLES, Role.TYPE)))
-        is_named = f"?p IN ({', '.join(map(iri, self.predicates(*NAMING_ROLES)))})"
+        telling = f"?s ?p ?o FILTER({self._has_role(*NAMING_ROLES, Role.TYPE)})"
         own = braced(things, "?thing ?p ?o", "BIND(?thing AS ?s)")
         around = select(["?s"], things, "?thing ?link ?s FILTER(!isLiteral(?s))", distinct=True)
-        neighbours = braced(braced(f"{around} LIMIT {MOST_ROWS // 5}"), telling, "?s ?p ?o")
+        neighbours = braced(braced(f"{around} LIMIT {MOST_ROWS // 5}"), telling)
         # A name in another language is better than none.
-        readable = f"FILTER({is_named} || {_IS_READABLE})"
+        readable = f"FILTER({self._has_role(*NAMING_ROLES)} || {_IS_READABLE})"
         query = select(["?s", "?p", "?o"], f"{own} UNION {neighbours}", readable, distinct=True)
         return self._named_alike(triples_in(self._endpoint.rows(query, MOST_ROWS)))
 
     def labels(self, iris: Sequence[str]) -> list[Triple]:
-        naming = values(["?p"], ([iri(p)] for p in self.predicates(Role.LABEL, Role.NAME)))
+        naming = f"?s ?p ?o FILTER({self._has_role(Role.LABEL, Role.NAME)})"
         found = []
         for start in range(0, len(iris), _IRIS_AT_ONCE):
             things = values(["?s"], ([iri(own)] for own in iris[start : start + _IRIS_AT_ONCE]))
-            query = select(["?s", "?p", "?o"], things, naming, f"?s ?p ?o FILTER({_IS_READABLE})")
+            query = select(["?s", "?p", "?o"], things, naming, f"FILTER({_IS_READABLE})")
             found += triples_in(self._endpoint.rows(query, MOST_ROWS))
         return found
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 
 from kbqa.sources.endpoints.describing import Describer
-from kbqa.sources.endpoints.terms import any_of, braced, iri, select, string, values
+from kbqa.sources.endpoints.terms import BLANK, any_of, braced, iri, select, string, values
 from kbqa.sources.graphs.traits import NAMING_ROLES
 from kbqa.sources.graphs.vocabulary import Role
 
@@ -34,11 +34,12 @@ def bearers_of(
         )
         ways.append(_one_holder_each(values(["?end"], iris)))
     either = " UNION ".join(braced(f"{way} LIMIT {MOST_BEARERS}") for way in ways)
-    return braced(select(["?thing"], either, "FILTER(BOUND(?thing))", distinct=True))
+    return braced(select(["?thing"], either, distinct=True))
 
 
 def _one_holder_each(ends: str) -> str:
-    holder = "(SAMPLE(?holder) AS ?thing)"
+    # A server that cannot tell that ?thing is bound would join it with every triple.
+    holder = f"(COALESCE(SAMPLE(?holder), {BLANK}) AS ?thing)"
     held = select(["?holder", "?verb", "?end"], ends, "?holder ?verb ?end")
     return select([holder], braced(f"{held} LIMIT {_MOST_HOLDERS}"), then="GROUP BY ?verb ?end")
 

@@ -13,7 +13,8 @@ from pyoxigraph import (
     parse_query_results,
 )
 
-from kbqa.sources.endpoints.terms import XSD, Row, Term
+from kbqa.sources.endpoints.terms import Row, Term
+from kbqa.sources.graphs.vocabulary import XSD
 
 
 def rows_in(body: bytes) -> list[Row]:

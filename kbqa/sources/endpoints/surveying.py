@@ -45,9 +45,8 @@ def _listed(endpoint: Endpoint, pattern: str, most: int, what: str) -> list[str]
     """The different IRIs that ?found takes."""
 
     def among(rows: str) -> list[str]:
-        query = select(
-            ["?found"], rows, "FILTER(isIRI(?found))", distinct=True, then="ORDER BY ?found"
-        )
+        different = braced(select(["?found"], rows, distinct=True))  # before they are sorted
+        query = select(["?found"], different, "FILTER(isIRI(?found))", then="ORDER BY ?found")
         with endpoint.within(LISTING_SECONDS):
             found = [row["?found"] for row in endpoint.rows(query, most + 1)]
         return [term.value for term in found if isinstance(term, NamedNode)]

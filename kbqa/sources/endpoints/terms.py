@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 from pyoxigraph import BlankNode, Literal, NamedNode
 
+from kbqa.sources.graphs.vocabulary import RDF, RDFS, XSD
+
 Term = NamedNode | BlankNode | Literal
 Row = dict[str, Term]  # by variable, with its question mark
 
-XSD = "http://www.w3.org/2001/XMLSchema#"
-RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+BLANK = "<urn:kbqa:blank>"  # in place of an unbound variable, which would join with everything
 _PREFIXES = {"rdf": RDF, "rdfs": RDFS, "xsd": XSD}
 
 

@@ -4,9 +4,8 @@ import re
 
 from pyoxigraph import Literal
 
-from kbqa.sources.graphs.vocabulary import last_part
+from kbqa.sources.graphs.vocabulary import XSD, last_part
 
-_XSD = "http://www.w3.org/2001/XMLSchema#"
 _NUMERIC = re.compile(r"decimal|double|float|.*(?:[iI]nteger|[iI]nt|[lL]ong|[sS]hort|[bB]yte)")
 _CANONICAL_DOUBLE = re.compile(r"-?\d\.\d+E-?\d+")
 _NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
@@ -23,7 +22,7 @@ _SYMBOLS = {
 
 def literal_text(literal: Literal, from_json: bool) -> str:
     text, datatype = literal.value, literal.datatype.value
-    kind = datatype.removeprefix(_XSD)
+    kind = datatype.removeprefix(XSD)
     if kind == "string" or literal.language:
         return text
     if kind == datatype:

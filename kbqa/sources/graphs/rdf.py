@@ -19,6 +19,7 @@ from kbqa.sources.graphs.literals import literal_text
 from kbqa.sources.graphs.nesting import check_nesting
 from kbqa.sources.graphs.statements import BLANK_PREFIX, Statements, Target, Text
 from kbqa.sources.graphs.traits import Traits
+from kbqa.sources.graphs.vocabulary import RDF
 from kbqa.sources.limits import long_value_error
 from kbqa.sources.options import ReadOptions
 
@@ -32,8 +33,7 @@ SYNTAXES = {
     "trig": RdfFormat.TRIG,
 }
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_FIRST, _REST, _NIL = _RDF + "first", _RDF + "rest", _RDF + "nil"
+_FIRST, _REST, _NIL = RDF + "first", RDF + "rest", RDF + "nil"
 _XML_START = re.compile(r"<[?!]|<[\w:.-]+\s")
 _QUAD_LINE = re.compile(r'^(?:(?:<[^>]*>|_:\S+|"[^"]*"\S*)[ \t]+){4}\.\s*$', re.MULTILINE)
 
@@ -175,7 +175,7 @@ def _flatten_lists(statements: Statements, traits: Traits) -> None:
                 pending += cells[target].get(_REST, []) + cells[target].get(_FIRST, [])
 
     for key, facts in list(statements.about.items()):
-        if key in cells and facts.keys() <= {_FIRST, _REST, _RDF + "type"}:
+        if key in cells and facts.keys() <= {_FIRST, _REST, RDF + "type"}:
             del statements.about[key]
             continue
         for predicate, targets in facts.items():

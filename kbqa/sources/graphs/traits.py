@@ -9,9 +9,8 @@ from pyoxigraph import Literal
 
 from kbqa.sources.graph import Graph
 from kbqa.sources.graphs.statements import BLANK_PREFIX, Statements, Text
-from kbqa.sources.graphs.vocabulary import Role, role_of
+from kbqa.sources.graphs.vocabulary import XSD, Role, role_of
 
-XSD = "http://www.w3.org/2001/XMLSchema#"
 ENTITY = "entity"  # stands for an IRI or a blank node among datatypes
 NAMING_ROLES = (Role.LABEL, Role.NAME, Role.GIVEN_NAME, Role.FAMILY_NAME, Role.TITLE)
 EXACT_NUMBER = re.compile(

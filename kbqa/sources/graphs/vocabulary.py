@@ -9,6 +9,10 @@ from urllib.parse import unquote
 from kbqa.english.words import identifier_words
 from kbqa.folders import resource
 
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+XSD = "http://www.w3.org/2001/XMLSchema#"
+
 
 class Role(Enum):
     LABEL = auto()
