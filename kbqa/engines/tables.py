@@ -33,7 +33,7 @@ from kbqa.store.memory import MANY_FACTS, release_memory
 from kbqa.store.source import digest
 
 if TYPE_CHECKING:
-    from kbqa.engines.sparql.files import FileTriples
+    from kbqa.engines.sparql.file_triples import FileTriples
 
 # Part of the folder's name. Raise it whenever some index would give other tables.
 _TABLES_VERSION = 1
@@ -101,7 +101,7 @@ class Tables(Engine):
 
     @cached_property
     def _triples(self) -> "FileTriples":
-        from kbqa.engines.sparql.files import FileTriples
+        from kbqa.engines.sparql.file_triples import FileTriples
 
         return FileTriples(self._index, self.catalog)
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kbqa import KBQA, SourceError
-from kbqa.engines.sparql import engine as endpoints
+from kbqa.engines.sparql import endpoint_triples
 from kbqa.query import tree
 from kbqa.query.tree import SELF, Aggregate, Compare, Query, Sort, Text
 from kbqa.sources.endpoints import excerpt, surveying
@@ -48,9 +48,16 @@ def test_values_unlike_any_in_the_sample_are_read_as_a_file_would_read_them(oxig
     assert rows_of(engine, Query("Employee", (Aggregate("count", DEPARTMENT),))) == [[3]]
 
 
+def test_a_new_odd_value_keeps_its_spelling_and_a_thing_among_numbers_is_a_blank(oxigraph):
+    engine = engine_of((graph := oxigraph.graph(STAFF + ':ada :hired "2020-03-04" .')).url)
+    graph.add(':ben :hired "1999" . :eve a :Employee ; :salary :secret .')
+    figures = Aggregate("min", path("Employee", "hired")), Aggregate("sum", SALARY)
+    assert rows_of(engine, Query("Employee", figures)) == [["1999", 351000]]
+
+
 def test_past_a_bound_the_question_is_refused(monkeypatch):
-    monkeypatch.setattr(endpoints, "MOST_LOCAL_ROWS", 3)
-    monkeypatch.setattr(endpoints, "MOST_ODD_VALUES", 1)
+    monkeypatch.setattr(endpoint_triples, "MOST_LOCAL_ROWS", 3)
+    monkeypatch.setattr(endpoint_triples, "MOST_ODD_VALUES", 1)
     with Fickle(STAFF + ':ada :hired "4 March 2020" . :ben :hired "5 May 2021" .') as server:
         engine = engine_of(server.url)
         ranked = Query("Employee", (SELF,), order=(Sort(SALARY),), within=(DEPARTMENT,), limit=2)

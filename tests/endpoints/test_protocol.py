@@ -161,6 +161,12 @@ def test_a_server_that_is_down_is_named_and_works_once_it_is_up():
         assert len(endpoint.rows(EVERYTHING, 100)) == TRIPLES
 
 
+def test_a_proxy_setting_that_cannot_be_used_is_named(server, monkeypatch):
+    monkeypatch.setenv("all_proxy", "nonsense://127.0.0.1")
+    with pytest.raises(SourceError, match="ALL_PROXY"):
+        everything(server.url)
+
+
 def test_one_dropped_connection_is_tried_again(server):
     server.behaviour = first_then(dropped)
     assert len(everything(server.url)) == TRIPLES

@@ -44,7 +44,7 @@ _MOMENTS = {
         (_DAY + "Z?", 'CONCAT(SUBSTR(STR(\0), 1, 10), "T00:00:00Z")', False),
         (_DAY + _TIME, 'CONCAT(STR(\0), "Z")', False),
         (_DAY + _TIME + "Z", "STR(\0)", False),
-        (_DAY + _TIME + "[-+][0-9]{2}:[0-9]{2}", "STR(\0)", True),
+        (_DAY + _TIME + "(Z|[-+][0-9]{2}:[0-9]{2})", "STR(\0)", True),
     )
 }
 

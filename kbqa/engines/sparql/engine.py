@@ -2,35 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-
-from pyoxigraph import Literal
+from functools import cached_property
 
 from kbqa.catalog.building import read_contents
-from kbqa.catalog.schema import ANYTHING, Catalog, Relation
 from kbqa.engines.engine import Fetched, Record, Statement
 from kbqa.engines.remote import RemoteEngine, Sample
-from kbqa.engines.sparql.amounts import Amounts, Form
+from kbqa.engines.sparql.endpoint_triples import EndpointTriples
 from kbqa.engines.sparql.lax import is_lax, is_plain
 from kbqa.engines.sparql.needs import is_anchored
 from kbqa.engines.sparql.records import outputs_of, records_of
 from kbqa.engines.sparql.statement import Sparql
-from kbqa.engines.sparql.triples import Triples
-from kbqa.errors import SourceError
 from kbqa.query.columns import columns_of
-from kbqa.query.tree import Query, Sort, Step
+from kbqa.query.tree import Query, Sort
 from kbqa.result import MAX_ROWS
 from kbqa.sources.address import Address
 from kbqa.sources.endpoints.excerpt import Excerpt
 from kbqa.sources.endpoints.paging import Endpoint
 from kbqa.sources.endpoints.protocol import TooMuchError
-from kbqa.sources.endpoints.terms import Row, iri, is_foreign, select
 from kbqa.sources.graph import Graph
-from kbqa.sources.graphs.vocabulary import RDFS, Role
 from kbqa.store.index import Index
 
-MOST_LOCAL_ROWS = 50_000  # from which a median, a deviation or a ranking within groups is made
-MOST_ODD_VALUES = 5000
 _GLANCE_SECONDS = 2.0
 
 
@@ -50,70 +41,6 @@ class EndpointSample(Sample):
 
     def read_again(self) -> "EndpointSample":
         return EndpointSample(Excerpt.read(self.excerpt.endpoint))
-
-
-class EndpointTriples(Triples):
-    """What the sample does not show, the endpoint is asked for each query."""
-
-    def __init__(self, excerpt: Excerpt, index: Index, catalog: Catalog) -> None:
-        super().__init__(index, catalog)
-        self._excerpt, self._endpoint = excerpt, excerpt.endpoint
-        self.naming[Role.LABEL] = sorted({*self.naming[Role.LABEL], RDFS + "label"})
-        self._amounts = cache(self._read_amounts)
-
-    @property
-    def has_plain_names(self) -> bool:
-        return False
-
-    def is_tidy(self, relation: Relation, is_anchored: bool) -> bool:
-        # To look through a large graph would take longer than to allow for it near one thing.
-        if not super().is_tidy(relation, is_anchored) or (
-            is_anchored and not self._excerpt.is_whole
-        ):
-            return False
-        test = 'isLiteral(?o) || REGEX(STR(?o), "^(mailto|tel):")'
-        if relation.kind != "link":
-            test = rf'!isLiteral(?o) || {is_foreign("?o")} || REGEX(STR(?o), "^\\s|\\s$|^$")'
-        return not self._endpoint.rows(_objects(relation, test), 1)
-
-    def forms(self, relation: Relation) -> list[Form]:
-        return self.amounts(relation).forms
-
-    def amounts(self, relation: Relation) -> Amounts:
-        return self._amounts(relation.key)
-
-    def _read_amounts(self, key: str) -> Amounts:
-        relation, order = (
-            self.catalog.relation(Step(ANYTHING, key)),
-            self.index.manifest["date_order"],
-        )
-        return Amounts(relation, self._excerpt.literals(key), order, typed=True)
-
-    def odd_literals(self, relation: Relation, forms: list[Form]) -> list[Literal]:
-        usual = " || ".join(form.test.replace("\0", "?o") for form in forms) or "false"
-        query = _objects(relation, f"isLiteral(?o) && !({usual})") + " ORDER BY ?o"
-        rows = self._endpoint.rows(query, MOST_ODD_VALUES + 1)
-        if len(rows) > MOST_ODD_VALUES:
-            raise self.refusal(
-                f"over {MOST_ODD_VALUES:,} values of {relation.label} are in forms that SPARQL "
-                "cannot read"
-            )
-        return [term for row in rows if isinstance(term := row["?o"], Literal)]
-
-    def rows(self, query: str, order: str, purpose: str) -> list[Row]:
-        if self._endpoint.count(f"{query} LIMIT {MOST_LOCAL_ROWS + 1}") > MOST_LOCAL_ROWS:
-            raise self.refusal(
-                f"SPARQL cannot work out {purpose}, and kbqa fetches at most "
-                f"{MOST_LOCAL_ROWS:,} rows for one. Narrow it down"
-            )
-        return self._endpoint.rows(f"{query} ORDER BY {order}", 2 * MOST_LOCAL_ROWS)
-
-    def refusal(self, cause: str) -> Exception:
-        return SourceError(f"The endpoint {self._endpoint.address} cannot answer this: {cause}.")
-
-
-def _objects(relation: Relation, test: str) -> str:
-    return select(["?o"], f"?s {iri(relation.key)} ?o FILTER({test})", distinct=True)
 
 
 @dataclass(frozen=True)
@@ -166,7 +93,8 @@ class EndpointEngine(RemoteEngine):
 
     def _records(self, sparql: Sparql, limit: int) -> list[Record]:
         rows = self._endpoint.rows(sparql.first_rows(limit), limit)
-        return [(*record, None) for record in records_of(sparql.shown, rows, self._triples)]
+        records = records_of(sparql.shown, rows, sparql.context)
+        return [(*record, None) for record in records]  # no root rows, since `facts` asks for them
 
     def sparql(self, query: Query, fetched: Fetched) -> str:
         return _sparql_of(fetched).for_people()
@@ -183,7 +111,7 @@ class EndpointEngine(RemoteEngine):
         places = {row.get(shown.variable): number for number, row in enumerate(ordered)}
         rows = self._endpoint.rows(sparql.distinct_with_labels(place, limit), limit)
         rows.sort(key=lambda row: places.get(row.get(shown.variable), limit))
-        return records_of([shown], rows, self._triples)
+        return records_of([shown], rows, sparql.context)
 
     def sorted_by(self, fetched: Fetched, place: int, descending: bool) -> list[Record]:
         first = Sort(fetched.columns[place].value, descending)

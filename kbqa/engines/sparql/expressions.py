@@ -1,6 +1,7 @@
 """A query's values and conditions as SPARQL expressions. A blank is an error or unbound there."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -30,8 +31,10 @@ class Context:
     is_anchored: bool
     variables: Variables = field(default_factory=Variables)
     tidy: dict[str, bool] = field(default_factory=dict)  # of each predicate that is followed
+    # The odd values of a predicate: as SPARQL, with and without offsets, and as they were written.
     tables: dict[tuple[str, bool], list[tuple[str, str]]] = field(default_factory=dict)
-    spelled: set[str] = field(default_factory=set)  # predicates whose literals count as text
+    spellings: dict[str, dict[float, str]] = field(default_factory=lambda: defaultdict(dict))
+    read_as_text: set[str] = field(default_factory=set)  # predicates
     reads_names: bool = False  # for more than showing them
     reads_everything: bool = False
 
@@ -92,7 +95,7 @@ class Expressions(ABC):
         term, relation = self.term(path), self.catalog.last(path)
         is_tidy = relation is None or self.context.is_tidy(relation)
         if relation and relation.kind != "link":
-            self.context.spelled.add(relation.key)
+            self.context.read_as_text.add(relation.key)
             if is_tidy:
                 return f"STR({term})"
         self.context.reads_names = True

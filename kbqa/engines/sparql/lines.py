@@ -160,7 +160,7 @@ class Lines(Expressions):
         odd = self.context.tables[key]
         amount = self._looked_up(term, odd, key) if any(own for _, own in odd) else NOTHING
         for form in reversed(forms):
-            is_only = amount == NOTHING and not odd
+            is_only = amount == NOTHING and not odd and self.context.is_tidy(relation)
             amount = form.value if is_only else f"IF({form.test}, {form.value}, {amount})"
         if term not in self.block.bound and amount != "\0":  # some servers would cast a blank
             amount = f"IF(BOUND(\0), {amount}, {NOTHING})"
@@ -171,7 +171,9 @@ class Lines(Expressions):
         literals = self.triples.odd_literals(relation, forms)
         if not literals:
             return []
-        numbers = self.triples.amounts(relation).numbers(list(map(text_of, literals)))
+        texts = list(map(text_of, literals))
+        numbers = self.triples.amounts(relation).numbers(texts)
+        self.context.spellings[relation.key].update(zip(numbers or (), texts, strict=False))
         written = constants.moment if relation.kind == "date" else constants.number
         pairs = dict.fromkeys(
             (string(literal.value), "" if math.isnan(number) else written(number))

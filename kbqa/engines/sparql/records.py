@@ -10,6 +10,7 @@ from pyoxigraph import BlankNode, Literal
 from kbqa.catalog.schema import Relation
 from kbqa.engines.engine import Outputs, Record
 from kbqa.engines.sparql.amounts import text_of
+from kbqa.engines.sparql.expressions import Context
 from kbqa.engines.sparql.statement import Shown
 from kbqa.engines.sparql.triples import Triples
 from kbqa.english.dates import parse_date
@@ -27,8 +28,8 @@ def outputs_of(shown: Sequence[Shown]) -> list[Outputs]:
     return [Outputs(3 * place, 3 * place + 1, 3 * place + 2) for place in range(len(shown))]
 
 
-def records_of(shown: Sequence[Shown], rows: Sequence[Row], triples: Triples) -> list[Record]:
-    columns = [(_terms if own.is_term else _figures)(own, rows, triples) for own in shown]
+def records_of(shown: Sequence[Shown], rows: Sequence[Row], context: Context) -> list[Record]:
+    columns = [(_terms if own.is_term else _figures)(own, rows, context) for own in shown]
     return [tuple(part for cell in cells for part in cell) for cells in zip(*columns, strict=True)]
 
 
@@ -46,7 +47,8 @@ def _relation_in(shown: Shown, triples: Triples) -> Relation | None:
     return triples.catalog.last(value) if isinstance(value, Path) else None
 
 
-def _terms(shown: Shown, rows: Sequence[Row], triples: Triples) -> list[Cell]:
+def _terms(shown: Shown, rows: Sequence[Row], context: Context) -> list[Cell]:
+    triples = context.triples
     relation = _relation_in(shown, triples)
     addresses = triples.addresses(relation) if relation else "(?!)"
     cells = [_term(_whole(shown, row), row.get(shown.name), addresses) for row in rows]
@@ -74,14 +76,19 @@ def _term(term: Term | None, name: Term | None, addresses: str) -> Cell:
     return label, label, key
 
 
-def _figures(shown: Shown, rows: Sequence[Row], triples: Triples) -> list[Cell]:
+def _figures(shown: Shown, rows: Sequence[Row], context: Context) -> list[Cell]:
     """One that stands for a single cell is spelled as the graph spells that number."""
-    kind, relation, value = shown.column.kind, _relation_in(shown, triples), shown.column.value
+    kind, relation, value = (
+        shown.column.kind,
+        _relation_in(shown, context.triples),
+        shown.column.value,
+    )
     terms = [_whole(shown, row) for row in rows]
     if kind in ("text", "link"):
         return [(term.value, None, None) if term else _BLANK for term in terms]
-    is_plain = relation is not None and not (isinstance(value, Aggregate) and value.where)
-    spellings = triples.amounts(relation).spellings if relation and is_plain else {}
+    spellings = {}
+    if relation and not (isinstance(value, Aggregate) and value.where):
+        spellings = context.triples.amounts(relation).spellings | context.spellings[relation.key]
     is_total = isinstance(value, Aggregate) and value.function in ("sum", "mean")
     cells: list[Cell] = []
     for term, row in zip(terms, rows, strict=True):

@@ -52,14 +52,10 @@ class Sparql:
         selection.complete_order()
         order, carried = selection.order, selection.carried
         if first:
-            key = scope.value(first.key)
-            key = scope.block.bind(
-                f"LCASE({key})" if scope.sort_of(first.key) == "text" else key, "key"
-            )
-            order, carried = (
-                [sorted_by(key, first.descending, scope.block), *order],
-                [*carried, key],
-            )
+            key, is_text = scope.value(first.key), scope.sort_of(first.key) == "text"
+            key = scope.block.bind(f"LCASE({key})" if is_text else key, "key")
+            order.insert(0, sorted_by(key, first.descending, scope.block))
+            carried.append(key)
         # Labels are joined last, and so only for the rows that are fetched.
         self._names = Block(self.context.variables, object())
         self._names.bound, self._names.names = set(scope.block.bound), dict(scope.block.names)

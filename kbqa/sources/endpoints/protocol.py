@@ -62,7 +62,13 @@ class Connection:
         """One for each process, since a WSGI server's forks must not share a socket."""
         if (process := os.getpid()) not in self._clients:
             headers = {"User-Agent": f"kbqa/{version('kbqa')}", "Accept": _ACCEPTED}
-            self._clients[process] = client = httpx2.Client(headers=headers)
+            try:
+                self._clients[process] = client = httpx2.Client(headers=headers)
+            except (ValueError, ImportError, OSError, httpx2.InvalidURL):
+                raise self._error(
+                    "cannot be reached with the proxy or the certificates that the environment "
+                    "names. Check HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+                ) from None
             weakref.finalize(self, client.close)
         return self._clients[process]
 

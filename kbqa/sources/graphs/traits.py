@@ -40,12 +40,9 @@ class Traits:
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Traits":
+        sets: dict[str, Any] = {n: set(own) for n, own in stored.items() if isinstance(own, list)}
         datatypes = {key: set(own) for key, own in stored.get("datatypes", {}).items()}
-        sets = (set(stored.get(name, ())) for name in ("untidy", "lists", "reworded"))
-        untidy, lists, reworded = sets
-        plain = stored.get("has_plain_names", True)
-        datatypes = defaultdict(set, datatypes)
-        return cls(stored.get("files", 0), datatypes, untidy, lists, reworded, plain)
+        return cls(**stored | sets | {"datatypes": defaultdict(set, datatypes)})
 
     def stored(self) -> dict[str, Any]:
         sets = {name: sorted(own) for name, own in vars(self).items() if isinstance(own, set)}

@@ -41,7 +41,7 @@ class FileTriples(Triples):
         context, text = statement.context, statement.for_people()
         is_other = (
             traits.reworded & context.tidy.keys()
-            or any(traits.datatypes[key] - _KEPT_AS_WRITTEN for key in context.spelled)
+            or any(traits.datatypes[key] - _KEPT_AS_WRITTEN for key in context.read_as_text)
             or (context.reads_names and not traits.has_plain_names)
             or (context.reads_everything and (traits.untidy or traits.lists))
             or "<file:" in text  # a relative IRI means another wherever the file is loaded
