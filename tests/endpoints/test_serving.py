@@ -21,7 +21,7 @@ def test_the_page_shows_the_sparql_and_a_failure_and_never_the_password():
             LiveKB(source, load_matcher(None), poll_seconds=0), Settings()
         ).test_client()
         result = client.get("/api/ask", query_string=ASKED).json
-        pages = [client.get("/", query_string=ASKED), client.get("/"), client.get("/api/kb")]
+        pages = [client.get("/", query_string=ASKED), client.get("/"), client.get("/api/overview")]
         assert escape(result["sparql"]) in pages[0].text and "The SPARQL that ran" in pages[0].text
         server.behaviour = lambda handler: handler.reply(status=401)
         pages += [client.get(route, query_string=ASKED) for route in ("/", "/api/ask")]

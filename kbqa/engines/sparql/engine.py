@@ -83,8 +83,8 @@ class EndpointEngine(RemoteEngine):
     def run(self, query: Query, limit: int = MAX_ROWS) -> Fetched:
         if self._is_beyond_it(query):
             raise self._triples.refusal(
-                "it departs from SPARQL 1.1, so kbqa sends it only lookups, lists, counts, totals "
-                "and rankings"
+                "it departs from SPARQL 1.1, so kbqa sends it only plain lookups, lists, counts, "
+                "totals and rankings"
             )
         sparql = Sparql(query, columns_of(query, self.catalog), self._triples)
         records = self._records(sparql, limit + 1)

@@ -8,7 +8,7 @@ from kbqa.query.tree import Aggregate, Path, Query
 from kbqa.sources.endpoints.paging import Endpoint
 
 _PLAIN = (
-    *(Path, tree.Step, tree.Constant, tree.Sort, tree.Listed, tree.Verdict),
+    *(tree.Step, tree.Constant, tree.Listed),
     *(tree.Compare, tree.Contains, tree.Present, tree.And),
 )
 
@@ -20,16 +20,19 @@ def is_lax(endpoint: Endpoint) -> bool:
 
 
 def is_plain(query: Query, catalog: Catalog) -> bool:
-    """Lookups, lists, counts, totals and rankings, under conditions that must all hold."""
+    """Lookups, lists, counts, totals, groups by a thing, and rankings by a number or a date, under
+    conditions that must all hold."""
 
     def fits(node: tree.Node) -> bool:
         if isinstance(node, Aggregate):
             return node.function not in ("median", "deviation") and node.where is None
+        if isinstance(node, tree.Sort):
+            return kind_of(node.key, catalog) in ("number", "date")
         if isinstance(node, Path):
             before = (Path(node.steps[:n]) for n, step in enumerate(node.steps) if step.inverse)
             return all(kind_of(path, catalog) == "link" for path in before)
         return isinstance(node, _PLAIN)
 
     keys = query.group if query.is_aggregated else query.select * query.distinct
-    is_by_name = all(kind_of(key, catalog) in ("text", "link") for key in keys)
-    return is_by_name and not query.within and all(map(fits, query.descendants[1:]))
+    is_by_thing = all(kind_of(key, catalog) == "link" for key in keys)
+    return is_by_thing and not query.within and all(map(fits, query.descendants[1:]))

@@ -40,9 +40,11 @@ class Traits:
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Traits":
-        sets: dict[str, Any] = {n: set(own) for n, own in stored.items() if isinstance(own, list)}
-        datatypes = {key: set(own) for key, own in stored.get("datatypes", {}).items()}
-        return cls(**stored | sets | {"datatypes": defaultdict(set, datatypes)})
+        fields: dict[str, Any] = {
+            n: set(v) if isinstance(v, list) else v for n, v in stored.items()
+        }
+        datatypes = {key: set(own) for key, own in fields.pop("datatypes", {}).items()}
+        return cls(datatypes=defaultdict(set, datatypes), **fields)
 
     def stored(self) -> dict[str, Any]:
         sets = {name: sorted(own) for name, own in vars(self).items() if isinstance(own, set)}
