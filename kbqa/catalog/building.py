@@ -214,6 +214,8 @@ class _Reader:
                 cells = _part(whole, np.isin(whole.rows, members))
                 offered = label != "type" or len(cells.texts) > 1
             relation = describe(cells, name, key, label, len(members), offered=offered)
+            # The parser sees the first few, and a graph means the same in any order.
+            relation = replace(relation, samples=tuple(sorted(relation.samples)))
             if cells.kind == "link":
                 has_target = (self.type_of[cells.nodes] >= 0).any()
                 relation = replace(

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from kbqa.engines.sparql.file_triples import FileTriples
 
 # Part of the folder's name. Raise it whenever some index would give other tables.
-_TABLES_VERSION = 1
+_TABLES_VERSION = 2
 _FORMAT = FolderFormat("tables", 1, "kbqa ask")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _FEW_FACTS = 500_000  # for these, a second thread costs more than it saves

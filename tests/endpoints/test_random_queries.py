@@ -38,9 +38,10 @@ def test_an_endpoint_gives_the_rows_that_python_does_in_the_same_order(world, ox
 
 def test_a_small_graph_gets_the_catalog_of_its_file(world, oxigraph):
     def described(catalog):
-        relations = {replace(r, samples=()) for r in catalog.relations}
-        samples = {(r.step, s.rstrip("0")) for r in catalog.relations for s in r.samples}
-        return catalog.types, relations, samples
+        return catalog.types, {
+            replace(relation, samples=tuple(text.rstrip("0") for text in relation.samples))
+            for relation in catalog.relations
+        }
 
     engine = engine_of(oxigraph.graph(world.turtle).url)
     assert described(engine.catalog) == described(world.catalog)

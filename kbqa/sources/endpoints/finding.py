@@ -23,23 +23,23 @@ def bearers_of(
     bearers = f"{_texts(spellings, '?name')} ?named {naming} ?name"
     ways = [
         *_by_both_names(spellings, describer),
-        select(["(?named AS ?thing)"], bearers, distinct=True),
+        select(["(?named AS ?found)"], bearers, distinct=True),
         _one_holder_each(braced(select(["(?named AS ?end)"], bearers))),
     ]
     if unknown := [spelling for spelling in spellings if spelling not in known]:
         ways.append(_one_holder_each(_texts(unknown, "?end")))
     if iris := [[own] for own in _iris(spellings, namespaces)]:
         ways.append(
-            select(["?thing"], values(["?thing"], iris), "?thing ?verb ?end", distinct=True)
+            select(["?found"], values(["?found"], iris), "?found ?verb ?end", distinct=True)
         )
         ways.append(_one_holder_each(values(["?end"], iris)))
     either = " UNION ".join(braced(f"{way} LIMIT {MOST_BEARERS}") for way in ways)
-    return braced(select(["?thing"], either, distinct=True))
+    # A server that cannot tell that ?thing is bound would join it with every triple.
+    return braced(select([f"(COALESCE(?found, {BLANK}) AS ?thing)"], either, distinct=True))
 
 
 def _one_holder_each(ends: str) -> str:
-    # A server that cannot tell that ?thing is bound would join it with every triple.
-    holder = f"(COALESCE(SAMPLE(?holder), {BLANK}) AS ?thing)"
+    holder = "(SAMPLE(?holder) AS ?found)"
     held = select(["?holder", "?verb", "?end"], ends, "?holder ?verb ?end")
     return select([holder], braced(f"{held} LIMIT {_MOST_HOLDERS}"), then="GROUP BY ?verb ?end")
 
@@ -68,8 +68,8 @@ def _by_both_names(spellings: Sequence[str], describer: Describer) -> Iterator[s
             for one, other in parts
             for pair in zip(_literals(one), _literals(other), strict=True)
         )
-        patterns = f"?thing {any_of(given)} ?given ; {any_of(family)} ?family"
-        yield select(["?thing"], values(["?given", "?family"], pairs), patterns, distinct=True)
+        patterns = f"?found {any_of(given)} ?given ; {any_of(family)} ?family"
+        yield select(["?found"], values(["?given", "?family"], pairs), patterns, distinct=True)
 
 
 def _iris(spellings: Sequence[str], namespaces: Sequence[str]) -> list[str]:
