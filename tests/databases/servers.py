@@ -46,7 +46,7 @@ class Server:
             return results[-1].fetchall() if results[-1].returns_rows else None
 
     def new_database(self, *statements):
-        name = f"kb{next(self._numbers)}"
+        name = f"kb{os.getpid()}_{next(self._numbers)}"
         self.run(None, f"CREATE {'SCHEMA' if self.scheme == 'trino' else 'DATABASE'} {name}")
         if statements:
             self.run(name, *statements)

@@ -113,10 +113,11 @@ def test_what_the_sample_lacks_is_looked_up(large, table):
     assert sorted(labels(qa.ask("What is the age of Person 1?"))) == ["1", "5"]
 
 
-def test_a_code_picks_one_row_though_its_name_is_shared_beyond_the_sample(server, monkeypatch):
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_a_code_picks_one_row_though_its_name_is_shared_beyond_the_sample(server, monkeypatch, key):
     rows = [f"('EM{n:04}', 'Person {n % 300}', {n})" for n in range(600)]
     database = server.new_database(
-        "CREATE TABLE employees (employee_code CHAR(6) PRIMARY KEY, name VARCHAR(40), salary INT)",
+        f"CREATE TABLE employees (employee_code CHAR(6) {key}, name VARCHAR(40), salary INT)",
         f"INSERT INTO employees VALUES {', '.join(rows)}",
     )
     monkeypatch.setattr(sampling, "MOST_ROWS", 200)

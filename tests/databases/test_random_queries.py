@@ -6,6 +6,7 @@ import pytest
 
 from kbqa import KBQA, ReadOptions
 from kbqa.api import pipeline_of
+from kbqa.engines.engine import QueryError
 
 from ..engines.random_queries import random_queries
 from ..engines.reference import Reference
@@ -56,6 +57,8 @@ def world(request):
     things = [row for rows in tables.values() for row in rows]
     for thing in things:
         thing.cells = {header: own for header, own in thing.cells.items() if header not in _LISTS}
+        if server.scheme == "trino":  # without a key, a row's id is its place in the sample
+            thing.id = f"{thing.types[0]}:{thing.place}"
     joins = ("manager=staff", "agent=staff", "orders.customer id=customers")
     options = ReadOptions(exclude_columns=["id"], joins=joins[: 2 + (server.scheme == "trino")])
     pipeline = pipeline_of(KBQA.open(load(server, tables), options=options))
@@ -72,5 +75,8 @@ def world(request):
 def test_a_server_gives_the_rows_that_python_does_in_the_same_order(world):
     reference, queries = Reference(world), list(random_queries(world, range(150)))
     for query in queries:
-        assert_agrees(world, reference, query)
+        try:
+            assert_agrees(world, reference, query)
+        except QueryError as error:  # Trino has no keys
+            assert (world.server.scheme, "have no order" in str(error)) == ("trino", True)
     assert sum(bool(reference.ranks(query)) for query in queries) > 0.6 * len(queries)

@@ -25,7 +25,7 @@ class ServerStatement(Statement):
     bound: Bound
     unsorted: Bound
     names: list[str]  # of what it selects, as the server quotes them
-    tables: dict[int, str]  # whose keys stand at these places
+    prefixes: dict[int, str]  # of the ids that the keys at these places become
 
 
 def compile_for_server(
@@ -38,7 +38,7 @@ def compile_for_server(
         mapping.database.dialect,
     )
     selected: dict[str, str] = {}
-    tables: dict[int, str] = {}
+    prefixes: dict[int, str] = {}
 
     def add(sql: str, heading: str) -> int | None:
         if not sql:
@@ -49,9 +49,9 @@ def compile_for_server(
 
     def add_row(sql: str, path: Path, heading: str) -> int | None:
         if sql:
-            tables[len(selected)] = mapping.tables[
-                mapping.catalog.end_type(query.root, path)
-            ].stored.name
+            stored = mapping.tables[mapping.catalog.end_type(query.root, path)].stored
+            # A row's number here is not its place in the sample, so their ids must differ.
+            prefixes[len(selected)] = f"{stored.name}:{'' if stored.key else '#'}"
         return add(sql, heading)
 
     outputs = []
@@ -74,5 +74,5 @@ def compile_for_server(
     names = [exp.to_identifier(name, quoted=True).sql(dialect.sqlglot) for name in selected]
     shown = bound.written_in(dialect)
     return ServerStatement(
-        bound.sql, list(bound.values), shown, outputs, bound, unsorted, names, tables
+        bound.sql, list(bound.values), shown, outputs, bound, unsorted, names, prefixes
     )

@@ -180,14 +180,14 @@ def _names(fetched: Fetched, place: int) -> str:
 def _records(
     rows: list[Row], statement: ServerStatement, places: Sequence[int] = ()
 ) -> list[Record]:
-    tables = [statement.tables.get(place) for place in places or range(len(statement.names))]
-    return [tuple(map(_cell, row, tables)) for row in rows]
+    prefixes = [statement.prefixes.get(place) for place in places or range(len(statement.names))]
+    return [tuple(map(_cell, row, prefixes)) for row in rows]
 
 
-def _cell(value: Any, table: str | None) -> Any:
+def _cell(value: Any, prefix: str | None) -> Any:
     """As the local engine gives it, but for a key, which becomes its row's id."""
-    if table and value is not None:
-        return f"{table}:{id_part(value)}"
+    if prefix and value is not None:
+        return prefix + id_part(value)
     if isinstance(value, datetime.datetime):
         return value.replace(tzinfo=None)
     if isinstance(value, datetime.date):

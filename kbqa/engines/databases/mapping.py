@@ -10,7 +10,7 @@ from kbqa.engines.databases.cells import Reader, reader_of
 from kbqa.english.units import unit_in_header
 from kbqa.english.words import identifier_words
 from kbqa.sources.databases.reflection import StoredTable
-from kbqa.sources.databases.sampling import Rows
+from kbqa.sources.databases.sampling import Cells, Rows
 from kbqa.store.index import Index
 
 _LONGEST_GLOSS = 6  # words
@@ -28,6 +28,7 @@ class Mapped:
 
     stored: StoredTable
     is_whole: bool
+    sample: list[Cells]
     readers: dict[str, Reader]
     links: dict[str, Link]
     names: tuple[str, ...]
@@ -75,7 +76,7 @@ class Mapping:
         is_named = bool(names) and not any(r.blanks for r in relations if r.key in names)
         labels = () if is_named else tuple(report["label_columns"])
         is_whole = rows.kept[stored].is_whole
-        self.tables[name] = Mapped(stored, is_whole, readers, links, names, labels)
+        self.tables[name] = Mapped(stored, is_whole, kept, readers, links, names, labels)
         return relations
 
     def _link(self, relation: Relation, stored: StoredTable, report: dict[str, Any]) -> Link:

@@ -1,6 +1,6 @@
 """Spelling out, with subqueries and windows, what DuckDB says in a word and servers cannot."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from sqlglot import exp
 
@@ -23,6 +23,20 @@ def _own_calls(select: exp.Select, *names: str) -> list[exp.Anonymous]:
     return [call for call in calls if call.name in names and call.parent_select is select]
 
 
+def _keys_to_name(select: exp.Select) -> list[exp.Expr]:
+    """Each use of a group's key that a server would not know for that key: one that holds a
+    parameter (Trino), or one that stands in HAVING (MariaDB)."""
+    group, having = select.args.get("group"), select.args.get("having")
+    keys = [
+        key
+        for key in (group.expressions if group else ())
+        if "_values(" in _sql(key)
+        or (having and not isinstance(key, exp.Column) and key in having.walk())
+    ]
+    nodes = select.walk(prune=lambda node: node in keys) if keys else ()
+    return [node for node in nodes if node in keys and node.parent_select is select]
+
+
 def _sql(node: exp.Expr) -> str:
     return node.sql("duckdb", normalize_functions=False)
 
@@ -31,19 +45,20 @@ def _add_windows(select: exp.Select, dialect: Dialect, aliases: Iterator[str]) -
     """`_once(cell, holders)` is the cell on the first line of its group that has it. A median is
     the mean of the middle cells. Each needs a window over the lines, before they are grouped."""
     medians = ["_median_moment", *["_median"] * ("_median" not in dialect.forms)]
-    if not _own_calls(select, "_once", *medians):
+    if not (_own_calls(select, "_once", *medians) or _keys_to_name(select)):
         return
     alias = next(aliases)
     _read_from_lines(select, alias)
+    _add_layer(select, alias, _keys_to_name(select), lambda key, column: column(_sql(key)))
     keys = [_sql(key) for key in select.args["group"].expressions] if "group" in select.args else []
     group = f"PARTITION BY {', '.join(keys)} " if keys else ""
 
-    def once(call: exp.Anonymous, column: Callable[[str], str]) -> str:
+    def once(call: exp.Expr, column: Callable[[str], str]) -> str:
         parts = list(map(_sql, call.expressions))
         line = column(f"row_number() OVER (PARTITION BY {', '.join([*keys, *parts])})")
         return f"CASE WHEN {line} = 1 THEN {parts[0]} END"
 
-    def median(call: exp.Anonymous, column: Callable[[str], str]) -> str:
+    def median(call: exp.Expr, column: Callable[[str], str]) -> str:
         cell = _sql(call.expressions[0])
         place = column(f"row_number() OVER ({group}ORDER BY {cell} NULLS LAST)")
         size = column(f"count({cell}) OVER ({group})")
@@ -73,8 +88,8 @@ def _read_from_lines(select: exp.Select, alias: str) -> None:
 def _add_layer(
     select: exp.Select,
     alias: str,
-    calls: list[exp.Anonymous],
-    spell: Callable[[exp.Anonymous, Callable[[str], str]], str],
+    calls: Sequence[exp.Expr],
+    spell: Callable[[exp.Expr, Callable[[str], str]], str],
 ) -> None:
     source, windows = select.args["from_"], dict[str, str]()
     depth = len(list(source.find_all(exp.Select)))
@@ -82,8 +97,8 @@ def _add_layer(
     def column(window: str) -> str:
         return f"{alias}.{windows.setdefault(window, f'w{depth}_{len(windows)}')}"
 
-    for call in calls:
-        call.replace(parsed(spell(call, column)))
+    for call, spelt in [(call, spell(call, column)) for call in calls]:
+        call.replace(parsed(spelt))
     if windows:
         added = [exp.alias_(parsed(sql), name) for sql, name in windows.items()]
         layer = exp.Select(expressions=[exp.Star(), *added], from_=source)

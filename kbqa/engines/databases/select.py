@@ -17,7 +17,7 @@ from kbqa.english.words import name_key
 from kbqa.query import tree
 from kbqa.query.kinds import kind_of
 from kbqa.query.tree import SELF, Aggregate, Compare, Condition, Path, Query, Step, Value
-from kbqa.sources.databases.sampling import has_key, table_order
+from kbqa.sources.databases.sampling import has_cells, has_key, table_order
 from kbqa.sources.databases.statements import Values, quoted
 from kbqa.store.index import Index
 
@@ -269,6 +269,11 @@ class ServerSelect(Select):
             return "false"
         if len(key) == 1 and not is_by_name:
             return has_key(table.stored.columns[key[0]], place.alias, keys, self._values)
+        is_sampled = all(n is not None and index.label(n) == things.label for n in nodes)
+        if is_sampled and not is_by_name:  # with no key to go by, a row is known by its cells
+            rows = (table.sample[int(number) - 1] for number in keys)
+            own_cells = (has_cells(table.stored, place.alias, row, self._values) for row in rows)
+            return f"({' OR '.join(own_cells)})"
         label = self._values.mark(things.label)
         same = f"{place.value} = {label}"
         reader = table.readers[table.names[0]] if is_by_name and len(table.names) == 1 else None

@@ -201,8 +201,19 @@ def has_key(column: StoredColumn, alias: str, keys: Sequence[str], values: Value
     return f"{alias}.{quoted(column.name)} IN ({listed})" if listed else "false"
 
 
-def _as_sampled(column: StoredColumn) -> str:
-    own = f"t.{quoted(column.name)}"
+def has_cells(table: StoredTable, alias: str, row: Cells, values: Values) -> str:
+    """For a row of the sample. Fractions and flags are left out, as servers spell them anew."""
+    conditions = ["true"]
+    for column, cell in zip(table.columns.values(), row, strict=True):
+        if cell and column.storage in ("text", "other", "time"):
+            conditions.append(f"{_as_sampled(column, alias)} = {values.mark(cell)}")
+        elif cell.isdecimal() and column.storage == "number":
+            conditions.append(has_key(column, alias, [cell], values))
+    return f"({' AND '.join(conditions)})"
+
+
+def _as_sampled(column: StoredColumn, alias: str = "t") -> str:
+    own = f"{alias}.{quoted(column.name)}"
     if column.storage == "time":  # as text, since Python has no date for "infinity"
         return f"replace(substring(_text(CAST({own} AS TIMESTAMP)), 1, 19), ' 00:00:00', '')"
     if column.storage in ("text", "other"):
