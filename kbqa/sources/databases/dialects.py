@@ -84,7 +84,7 @@ TRINO = Dialect(
         "_matches": "REGEXP_LIKE({}, {})",
         "_without": "REGEXP_REPLACE({}, {})",
         "_days": "DATE_DIFF('day', CAST({1} AS DATE), CAST({0} AS DATE))",
-        "_midway": "DATE_ADD('second', DATE_DIFF('second', {0}, {1}) / 2, CAST({0} AS TIMESTAMP))",
+        "_midway": "(CAST({0} AS TIMESTAMP) + ({1} - {0}) / 2)",
         "_ratio": "(CAST({} AS DOUBLE) / {})",
         # AVG rounds to the scale of its decimals.
         "_mean": "(CAST(SUM({0}) AS DOUBLE) / NULLIF(COUNT({0}), 0))",
