@@ -17,7 +17,8 @@ def phrases_to_look_up(analysis: Analysis, headers: HeaderWords) -> list[str] | 
     known = {place for span in spans for place in range(*span)}
     known |= {place for place, stem in enumerate(question.stems) if stem in headers.stems}
     unknown = {p for p, is_content in enumerate(question.is_content) if is_content} - known
-    if _is_sure(analysis) and not any(question.capitalised[place] for place in unknown):
+    strangers = (question.places[p] for p in unknown if question.capitalised[p])
+    if _is_sure(analysis) and all(_is_in_a_value(word.start, analysis) for word in strangers):
         return None
     count = len(question.words)
     # Known words may make an unknown name together, as one row's first name and another's last.
@@ -51,6 +52,13 @@ def names_not_typed(analysis: Analysis) -> list[str]:
         and node.span
         and name_key(text[slice(*node.span)]) != name_key(node.label)
     ]
+
+
+def _is_in_a_value(character: int, analysis: Analysis) -> bool:
+    """Of the best reading, as the month in "March 2024" is."""
+    nodes = tree.every_node(analysis.readings[0].query)
+    spans = (node.span for node in nodes if isinstance(node, tree.Constant) and node.span)
+    return any(start <= character < end for start, end in spans)
 
 
 def _is_sure(analysis: Analysis) -> bool:

@@ -239,7 +239,7 @@ class Join(Reply):
 
 
 class DataState(Reply):
-    data_date = _field(fields.DateTime, "When the data being served was last changed.")
+    data_date = _field(fields.DateTime, "When the files were last changed, or the source opened.")
     stale = _flag("The files have changed since, and cannot be read.")
 
 

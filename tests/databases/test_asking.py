@@ -126,6 +126,15 @@ def test_a_code_picks_one_row_though_its_name_is_shared_beyond_the_sample(server
     assert labels(qa.ask("What is the salary of EM0598?")) == ["598"]
 
 
+def test_a_question_that_is_understood_searches_for_no_name(staff, monkeypatch):
+    searched = []
+    monkeypatch.setattr(pipeline_of(staff).engine, "look_up", searched.append)
+    assert staff.ask("How many employees were hired in March 2019?").rows == [[1]]
+    assert searched == []
+    staff.ask("How many employees are in Atlantis?")
+    assert "Atlantis" in searched[0]
+
+
 def test_a_long_result_gives_its_totals_and_every_answer(large):
     qa = large("customers")
     cities = qa.run(to_json(Query("customers", (column("customers", "city"),))))
