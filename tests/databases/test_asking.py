@@ -211,6 +211,17 @@ def test_schemas_views_comments_and_unusual_types_are_read(postgresql, run):
         KBQA.open(url, options=ReadOptions(schemas=["shopp"]))
 
 
+def test_padding_and_letter_case_do_not_split_a_group(server):
+    database = server.new_database(
+        "CREATE TABLE votes (id INT PRIMARY KEY, state VARCHAR(9))",
+        "INSERT INTO votes VALUES (1, 'Ohio'), (2, ' Ohio\n'), (3, 'OHIO'), (4, ''), (5, 'Iowa')",
+    )
+    state = column("votes", "state")
+    query = Query("votes", (state, Aggregate("count", SELF)), group=(state,))
+    rows = KBQA.open(server.url(database)).run(to_json(query)).rows
+    assert rows == [["Iowa", 1], ["Ohio", 3], [None, 1]]
+
+
 def test_text_that_a_server_cannot_compare_is_declined(server):
     database = server.new_database(
         "CREATE TABLE runners (name VARCHAR(20), weight VARCHAR(20), born VARCHAR(20))",

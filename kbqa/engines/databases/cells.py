@@ -48,7 +48,9 @@ class Reader:
         text = f"_text({self.bare(alias)})"
         if self.column.storage not in ("text", "other"):
             return text
-        return f"nullif(trim({text}), '')" if self.is_padded else f"nullif({text}, '')"
+        if self.is_padded:  # TRIM would leave line breaks and tabs
+            text = rf"_without({text}, '^\s+|\s+$')"
+        return f"nullif({text}, '')"
 
     def value(self, alias: str, values: Values) -> str:
         bare = self.bare(alias)
