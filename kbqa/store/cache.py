@@ -17,6 +17,8 @@ DEFAULT_LIMIT_GB = 20
 _SOURCES = "sources.json"
 _DAY_SECONDS = 86_400
 _FULL_DISK = (errno.ENOSPC, errno.EDQUOT)
+_MANY_INDEXES = 100
+_next_tidy: dict[Path, float] = {}
 
 
 def indexes_folder() -> Path:
@@ -87,16 +89,25 @@ def size_limit() -> int:
         raise KBQAError(f"KBQA_CACHE_GB is {given!r}. Give a number of gigabytes.") from error
 
 
-def tidy() -> None:
-    """Remove what killed runs left, indexes of deleted files, and the oldest beyond the limit."""
+def tidy() -> int:
+    """Remove what killed runs left, indexes of deleted files, and the oldest beyond the limit.
+    It returns how many indexes it looked at."""
     _remove_drafts()
-    total = 0
-    for entry in cached_indexes():
+    total, entries = 0, cached_indexes()
+    for entry in entries:
         # The latest stays whatever its size, since it is about to be used.
         if entry.is_orphan or (total and total + entry.size > size_limit()):
             _remove(entry.folder)
         else:
             total += entry.size
+    return len(entries)
+
+
+def tidy_unless_just_done() -> None:
+    """It reads every index, so tidying for each of many new files would take quadratic time."""
+    folder, started = indexes_folder(), time.monotonic()
+    if started >= _next_tidy.get(folder, 0) and tidy() > _MANY_INDEXES:
+        _next_tidy[folder] = started + 20 * (time.monotonic() - started)
 
 
 def clear() -> list[CachedIndex]:

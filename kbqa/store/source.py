@@ -170,7 +170,7 @@ class KBSource:
     def _build_cached(self, folder: Path, family: str, progress: Progress) -> Index:
         from filelock import FileLock
 
-        cache.tidy()  # before the lock is taken, since this family's drafts need it too
+        cache.tidy_unless_just_done()  # before the lock is taken, since this family's drafts need it too
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             lock = FileLock(cache.lock_path(folder)).acquire()
@@ -189,7 +189,7 @@ class KBSource:
             index = self.build(folder, progress)
             for stale in set(folder.parent.glob(f"{family}-*")) - {folder}:
                 shutil.rmtree(stale, ignore_errors=True)
-            cache.tidy()
+            cache.tidy_unless_just_done()
         for notice in () if self.bundled else index.notices():
             progress.note(notice)
         return index
