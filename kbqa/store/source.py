@@ -170,7 +170,7 @@ class KBSource:
     def _build_cached(self, folder: Path, family: str, progress: Progress) -> Index:
         from filelock import FileLock
 
-        cache.tidy_unless_just_done()  # before the lock is taken, since this family's drafts need it too
+        cache.tidy_unless_just_done()  # before the lock, which this family's drafts need too
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             lock = FileLock(cache.lock_path(folder)).acquire()
