@@ -77,6 +77,21 @@ class Edges:
         """The positions of up to `most` edges of each start, and whose each is."""
         return spans(self.offsets[starts], self.offsets[starts + 1], most)
 
+    def taking(self, steps: Ints, most: int) -> tuple[Ints, Ints]:
+        """The positions of up to `most` edges of each step, and whose each is."""
+        ordered, firsts = self._by_step, _keys(steps, np.zeros_like(steps))
+        stops = ordered.searchsorted(firsts + (1 << _STEP_BITS))
+        places, owners = spans(ordered.searchsorted(firsts), stops, most)
+        return ordered[places] & 0xFFFFFFFF, owners
+
+    def between(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+        """The step of each edge from a start to its end, and whose each is."""
+        is_turned = self.degrees[ends] < self.degrees[starts]  # a hub's edges are not read
+        near, far = np.where(is_turned, ends, starts), np.where(is_turned, starts, ends)
+        positions, owners = spans(self.offsets[near], self.offsets[near + 1])
+        found = self.ends[positions] == far[owners]
+        return self.steps(positions[found]) ^ is_turned[owners[found]], owners[found]
+
     def answers(self, starts: Ints, steps: Ints) -> tuple[Ints, Ints]:
         """The known answers of each query, and whose each is."""
         positions, owners = spans(*self._span(starts, steps))
@@ -103,6 +118,14 @@ class Edges:
         gone = self.find(*both_ways(triples))
         gone = gone[gone >= 0]
         return Edges(np.delete(self._keys, gone), np.delete(self.ends, gone), self._mentions)
+
+    @cached_property
+    def _by_step(self) -> Ints:
+        """Each edge's step above its position, sorted."""
+        ordered = self._keys << _STEP_BITS
+        ordered |= np.arange(len(self), dtype=np.uint32)
+        ordered.sort()
+        return ordered
 
     def _span(self, starts: Ints, steps: Ints) -> tuple[Ints, Ints]:
         keys = _keys(starts, steps)

@@ -7,7 +7,7 @@ import onnxruntime
 
 from kbqa.formats import FolderFormat
 
-LINKS_FORMAT = FolderFormat("link-model", 1, "kbqa links train")
+LINKS_FORMAT = FolderFormat("link-model", 2, "kbqa links train")
 
 
 class Graph:

@@ -26,6 +26,17 @@ def sums(groups: Ints, amounts: np.ndarray, count: int) -> Floats:
     return np.asarray(np.bincount(groups, amounts, count), np.float64)
 
 
+def largest(groups: Ints, amounts: Floats, count: int) -> Floats:
+    """Of each group, or 0."""
+    found = np.zeros(count, amounts.dtype)
+    np.maximum.at(found, groups, amounts)
+    return found
+
+
+def row_dots(left: Floats, right: Floats) -> Floats:
+    return np.einsum("ij,ij->i", left, right)
+
+
 def best_of_each(owners: Ints, weights: Floats, most: int) -> Ints:
     """The positions of each owner's heaviest items, by owner."""
     # One sort on a combined key is several times faster than `lexsort`.

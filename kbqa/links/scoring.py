@@ -16,6 +16,7 @@ Network = Mapping[str, Callable[[list[np.ndarray]], list[np.ndarray]]]
 SCORES_AT_ONCE = 2**28  # 1 GB
 _QUERIES_AT_ONCE = 256
 _MENTIONS_AT_ONCE = 4096
+_KNOWN_LEAD = 100.0
 _KEPT_IN_FULL_PRECISION = 2**26  # values
 
 
@@ -67,3 +68,8 @@ class Scorer:
                 places = pairs.owners, pairs.candidates
                 plain, context = scores[places][:, None], contexts[0][pairs.owners]
                 scores[places] = network["pairs"]([plain, context, *described])[0][:, 0]
+            # Training never scores a known answer. It comes first, as it does in a prediction.
+            known, owners = self.knowledge.edges.answers(queries.given, queries.steps)
+            scores[owners, known] += _KNOWN_LEAD
+        else:
+            scores += inputs.priors

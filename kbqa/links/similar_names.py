@@ -1,4 +1,4 @@
-"""Finding mentions spelled much like a phrase, such as "dante alighieri" for "dante"."""
+"""Finding phrases spelled much like a phrase, such as "dante alighieri" for "dante"."""
 
 import zlib
 from array import array
@@ -12,20 +12,22 @@ from kbqa.links.phrases import store, stored, words_of
 from kbqa.links.ragged import distinct_pairs, spans, sums
 from kbqa.store.arrays import Floats, Ints
 
+MENTION_NAMES, RELATION_NAMES = "name", "relation_name"
 _STEM = 4  # letters: "tajik" meets "tajikistan"
 _MOST_WORDS = 8
 _MOST_BEARERS = 24
 
 
-def write_name_index(folder: Path, keys: Sequence[str], degrees: Ints) -> None:
+def write_name_index(folder: Path, name: str, keys: Sequence[str], degrees: Ints) -> None:
     hashes, bearers = _hashed(_marks(words_of(key)) for key in keys)
     order = np.lexsort((-degrees[bearers], hashes))  # a long list is cut to its best connected
-    store(folder, name_hashes=hashes[order], name_bearers=bearers[order])
+    store(folder, **{f"{name}_hashes": hashes[order], f"{name}_bearers": bearers[order]})
 
 
 class NameIndex:
-    def __init__(self, folder: Path) -> None:
-        self._hashes, self._bearers = stored(folder, "name_hashes"), stored(folder, "name_bearers")
+    def __init__(self, folder: Path, name: str) -> None:
+        self._hashes = stored(folder, f"{name}_hashes")
+        self._bearers = stored(folder, f"{name}_bearers")
 
     def similar(self, keys: Iterable[str]) -> tuple[Ints, Ints, Floats]:
         """Pairs of a phrase's position and a mention, and how much that is rare they share."""

@@ -29,10 +29,14 @@ def _write_words(folder: Path, name: str, keys: Sequence[str], most: int) -> Phr
 
 
 class TokenInputs:
+    """`priors` give each mention back what it lost by being a negative as often as an answer."""
+
     def __init__(self, folder: Path) -> None:
         self.mention_words = Phrases(folder, "mention_words")
         self.relation_words = Phrases(folder, "relation_words")
         self._mentions = stored(folder, "mention_tokens")
+        has_priors = (folder / "mention_priors.npy").exists()  # they came with format 2
+        self.priors = stored(folder, "mention_priors") if has_priors else 0.0
 
     def mentions(self, numbers: Ints) -> list[np.ndarray]:
         return _trimmed(self._mentions[numbers])

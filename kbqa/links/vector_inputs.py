@@ -10,8 +10,9 @@ from kbqa.links.edges import Edges
 from kbqa.links.evidence import Evidence, Pairs
 from kbqa.links.phrase_encoder import PhraseEncoder, unit
 from kbqa.links.phrases import UNSEEN, Phrases, store, stored
+from kbqa.links.precedents import PrecedentFinder
 from kbqa.links.queries import Queries
-from kbqa.links.similar_names import NameIndex
+from kbqa.links.similar_names import MENTION_NAMES, RELATION_NAMES, NameIndex
 from kbqa.progress import Progress
 from kbqa.store.arrays import Floats, Ints, first_of_runs
 
@@ -79,15 +80,22 @@ class VectorInputs:
         self._edges = edges
         self._mentions = _sketches(self.mention_table.vectors)
         self._relations = _sketches(self.relation_table.vectors)
-        self._evidence = Evidence(edges, NameIndex(folder), self._mentions, self._relations)
+        sketches, precedents = (self._mentions, self._relations), None
+        if (folder / f"{RELATION_NAMES}_hashes.npy").exists():  # it came with format 2
+            precedents = PrecedentFinder(edges, NameIndex(folder, RELATION_NAMES), *sketches)
+        self._evidence = Evidence(edges, NameIndex(folder, MENTION_NAMES), *sketches, precedents)
 
     def mentions(self, numbers: Ints) -> list[np.ndarray]:
         return self._described(*self.mention_table.look_up(numbers, ()), self._profiles[numbers])
 
-    def mentions_without(self, numbers: Ints, steps: Ints, ends: Ints) -> list[np.ndarray]:
-        """As they would be if the graph lacked these edges of theirs."""
-        profiles = self._profiles[numbers] - self._edge_profiles(steps, ends)
-        profiles -= self._edge_profiles(steps ^ 1, ends) * (numbers == ends)[:, None]
+    def ends_of(self, queries: Queries) -> list[np.ndarray]:
+        """The given mentions and then the answers, as they would be without the hidden edges."""
+        steps, owners = queries.hidden_edges(self._edges)
+        numbers = np.concatenate([queries.given, queries.hidden])
+        profiles = self._profiles[numbers]
+        given, answers = np.split(profiles, 2)
+        np.subtract.at(given, owners, self._edge_profiles(steps, queries.hidden[owners]))
+        np.subtract.at(answers, owners, self._edge_profiles(steps ^ 1, queries.given[owners]))
         return self._described(*self.mention_table.look_up(numbers, ()), profiles)
 
     def unseen_mentions(self, keys: Sequence[str]) -> list[np.ndarray]:

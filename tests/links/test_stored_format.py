@@ -12,7 +12,9 @@ QUERIES = [("dante", "lived in"), (None, "was born in", "paris"), ("victor hugo"
 
 
 @pytest.mark.parametrize("kind", ["default", "paper"])
-def test_links_1_guesses_as_it_did(kind, samples):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_guesses_as_it_did(kind, version, samples):
+    samples = samples.with_name(f"links-{version}")
     recorded = json.loads((samples / "guesses.json").read_text("utf-8"))[kind]
     guessed = LinkModel(samples / kind).predict_many(QUERIES, top=3, new_only=True)
     for guesses, scores in zip(guessed, recorded, strict=True):
@@ -21,6 +23,6 @@ def test_links_1_guesses_as_it_did(kind, samples):
 
 def test_a_later_version_is_refused(samples, tmp_path):
     manifest = shutil.copytree(samples / "paper", tmp_path / "model") / "link-model.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 3}))
     with pytest.raises(KBQAError, match="from a newer kbqa"):
         LinkModel(manifest.parent)

@@ -1,5 +1,6 @@
 """Edges to the arrays that the networks train on. A batch's answers are its shared negatives."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,12 @@ from kbqa.links.vector_inputs import VectorInputs
 from kbqa.store.arrays import Ints
 
 
-def edge_queries(knowledge: Knowledge, positions: Ints) -> Queries:
+def edge_queries(knowledge: Knowledge, positions: Ints, unlinked: np.ndarray) -> Queries:
     edges = knowledge.edges
     given, steps = edges.starts(positions), edges.steps(positions)
     keys = knowledge.mentions.keys(given), knowledge.relations.keys(steps // 2)
     texts = list(map(Query, *keys, (steps & 1 == 1).tolist()))
-    return Queries(texts, given, steps, edges.ends[positions])
+    return Queries(texts, given, steps, edges.ends[positions], unlinked)
 
 
 def lstm_batch(knowledge: Knowledge, queries: Queries, drawn: Ints) -> dict[str, Any]:
@@ -36,23 +37,22 @@ def lstm_batch(knowledge: Knowledge, queries: Queries, drawn: Ints) -> dict[str,
     }
 
 
-def evidence_batch(knowledge: Knowledge, queries: Queries, drawn: Ints) -> dict[str, Any]:
+def evidence_batch(
+    knowledge: Knowledge, queries: Queries, drawn: Ints, hidden_evidence: float
+) -> dict[str, Any]:
     """Each query sees the graph as it would be without its own triple, as a new query does.
 
+    The last `hidden_evidence` of them get no pairs, so that the dot product must find the answer.
     A row of logits is the answer's, then those of the pairs, then those of the shared negatives.
     """
     inputs, edges, count = knowledge.inputs, knowledge.edges, len(queries.given)
     assert isinstance(inputs, VectorInputs)
     given, steps, answers = queries.given, queries.steps, queries.hidden
-    pairs, described = inputs.pairs(queries)
+    pairs, described = inputs.pairs(queries.first(math.ceil(count * (1 - hidden_evidence))))
     owners, candidates = pairs.owners, pairs.candidates
     shared = np.union1d(answers, drawn)
     others = np.union1d(shared, candidates)
-    parts = (
-        inputs.mentions_without(given, steps, answers),
-        inputs.mentions_without(answers, steps ^ 1, given),
-        inputs.mentions(others),
-    )
+    parts = inputs.ends_of(queries), inputs.mentions(others)
     is_answer = candidates == answers[owners]
     paired = np.where(
         candidates == given[owners], owners, 2 * count + others.searchsorted(candidates)
@@ -69,10 +69,13 @@ def evidence_batch(knowledge: Knowledge, queries: Queries, drawn: Ints) -> dict[
     is_wrong = edges.find(given[owners], steps[owners], candidates) < 0
     for_pairs = np.full(slots.shape, FAR_BELOW)
     for_pairs[owners, places] = np.where(is_wrong | is_answer, 0, FAR_BELOW)
-    for_shared = np.tile(-np.log(_chances(edges, shared, count, len(drawn))), (count, 1))
+    for_shared = np.tile(-log_chances(edges, edges.degrees[shared], count, len(drawn)), (count, 1))
     for_shared[_places(shared, *edges.answers(given, steps))] = FAR_BELOW
     for_shared[_places(shared, candidates, owners)] = FAR_BELOW
     offsets = [np.where(targets > 0, FAR_BELOW, 0)[:, None], for_pairs, for_shared]
+    # An answer that is left with no edges would give itself away.
+    lost = np.bincount(queries.hidden_edges(edges)[1], minlength=count)
+    is_fair = ~queries.unlinked | (lost < edges.degrees[answers])
     return _asked(knowledge, queries) | {
         "mentions": [np.concatenate(arrays) for arrays in zip(*parts, strict=True)],
         "given": np.arange(count),
@@ -84,6 +87,7 @@ def evidence_batch(knowledge: Knowledge, queries: Queries, drawn: Ints) -> dict[
         "slots": slots,
         "offsets": np.hstack(offsets, dtype=np.float32),
         "targets": targets,
+        "weights": is_fair.astype(np.float32),
     }
 
 
@@ -99,7 +103,7 @@ def _places(columns: Ints, mentions: Ints, owners: Ints) -> tuple[Ints, Ints]:
     return owners[found], places[found]
 
 
-def _chances(edges: Edges, mentions: Ints, answers: int, drawn: int) -> np.ndarray:
+def log_chances(edges: Edges, degrees: Ints, answers: int, drawn: int) -> np.ndarray:
     """Of being among a batch's negatives. Uncorrected, common answers would be ranked too low."""
-    expected = answers * edges.degrees[mentions] / len(edges) + drawn / len(edges.degrees)
-    return -np.expm1(-expected)
+    expected = answers * degrees / len(edges) + drawn / len(edges.degrees)
+    return np.log(-np.expm1(-expected))

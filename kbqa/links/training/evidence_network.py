@@ -5,7 +5,9 @@ from typing import Any
 import keras
 from keras import layers, ops
 
+from kbqa.links.training.embeddings import RowEmbedding
 from kbqa.links.training.settings import LinkSettings
+from kbqa.links.training.tracing import TracedOnce
 
 Tensor = Any
 FAR_BELOW = -1e4
@@ -14,8 +16,8 @@ _CONTEXT = 32
 _PAIR_HIDDEN = 64
 
 
-def _own_embedding(rows: int, size: int) -> layers.Embedding:
-    return layers.Embedding(rows, size, embeddings_initializer="zeros")
+def _own_embedding(rows: int, size: int) -> RowEmbedding:
+    return RowEmbedding(rows, size, embeddings_initializer="zeros")
 
 
 class Mentions(keras.Layer):
@@ -78,7 +80,7 @@ class Pairs(keras.Layer):
         return [plain + _GAIN * self.bonus(self.second(self.first(joined)))]
 
 
-class EvidenceNetwork(keras.Model):
+class EvidenceNetwork(TracedOnce):
     """A softmax over a query's answer, its candidates with evidence, and the shared negatives."""
 
     def __init__(self, mention_rows: int, relation_rows: int, settings: LinkSettings) -> None:
@@ -109,4 +111,5 @@ class EvidenceNetwork(keras.Model):
     def compute_loss(
         self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any, **__: Any
     ) -> Tensor:
-        return ops.mean(ops.sparse_categorical_crossentropy(x["targets"], y_pred, from_logits=True))
+        losses = ops.sparse_categorical_crossentropy(x["targets"], y_pred, from_logits=True)
+        return ops.mean(losses * x["weights"])

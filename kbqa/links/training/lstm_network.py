@@ -5,7 +5,10 @@ from typing import Any
 import keras
 from keras import layers, ops
 
+from kbqa.links.token_inputs import MAX_TOKENS
+from kbqa.links.training.embeddings import RowEmbedding
 from kbqa.links.training.settings import LinkSettings
+from kbqa.links.training.tracing import TracedOnce
 
 Tensor = Any
 
@@ -16,7 +19,7 @@ class PhraseLSTM(keras.Layer):
     def __init__(self, words: int, settings: LinkSettings, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         start = keras.initializers.RandomNormal(stddev=0.1)
-        self.words = layers.Embedding(words, settings.size, embeddings_initializer=start)
+        self.words = RowEmbedding(words, settings.size, embeddings_initializer=start)
         self.lstm = layers.LSTM(settings.size, return_sequences=True, use_cudnn=False)
         # With unit variance, a sum of `size` products would saturate the loss from the start.
         scale = keras.initializers.Constant(settings.size**-0.2)
@@ -25,10 +28,29 @@ class PhraseLSTM(keras.Layer):
 
     def call(self, inputs: list[Tensor], training: bool = False) -> list[Tensor]:
         (tokens,) = inputs
+        last = self.packed(tokens) if training else self.padded(tokens)
+        return [self.drop(self.norm(last, training=training), training=training)]
+
+    def padded(self, tokens: Tensor) -> Tensor:
+        """The state after each phrase's last word, in a form that ONNX has an operator for."""
         present = ops.cast(tokens > 0, "float32")
         is_last = present - ops.pad(present[:, 1:], [[0, 0], [0, 1]])
-        last = ops.sum(self.lstm(self.words(tokens)) * ops.expand_dims(is_last, -1), 1)
-        return [self.drop(self.norm(last, training=training), training=training)]
+        return ops.sum(self.lstm(self.words(tokens)) * ops.expand_dims(is_last, -1), 1)
+
+    def packed(self, tokens: Tensor) -> Tensor:
+        """The same with no work on padding, which is most of a batch: ended phrases drop out."""
+        order = ops.argsort(-ops.count_nonzero(tokens, 1))
+        tokens = ops.take(tokens, order, 0)
+        tokens = ops.pad(tokens, [[0, 0], [0, MAX_TOKENS - ops.shape(tokens)[1]]])
+        going = ops.count_nonzero(tokens, 0)
+        output = memory = ops.zeros((ops.shape(tokens)[0], self.lstm.units))
+        ended = []
+        for place in range(MAX_TOKENS):
+            count = going[place]
+            ended.append(output[count:])
+            words = self.words(tokens[:count, place])
+            _, (output, memory) = self.lstm.cell(words, [output[:count], memory[:count]])
+        return ops.take(ops.concatenate([output, *reversed(ended)]), ops.argsort(order), 0)
 
 
 class LSTMQueries(keras.Layer):
@@ -57,7 +79,7 @@ def complex_product(given: Tensor, relation: Tensor, inverse: Tensor) -> Tensor:
     return ops.concatenate([a * c - b * d, a * d + b * c], -1)
 
 
-class LSTMNetwork(keras.Model):
+class LSTMNetwork(TracedOnce):
     """Every query of a batch is scored against the same candidates."""
 
     def __init__(self, mention_words: int, relation_words: int, settings: LinkSettings) -> None:

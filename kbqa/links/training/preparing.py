@@ -12,9 +12,10 @@ from kbqa.links.edges import Edges
 from kbqa.links.knowledge import EVIDENCE_MODEL
 from kbqa.links.phrase_encoder import PhraseEncoder, copy_encoder
 from kbqa.links.phrases import Phrases, mention_key, relation_key, store
-from kbqa.links.similar_names import write_name_index
+from kbqa.links.similar_names import MENTION_NAMES, RELATION_NAMES, write_name_index
 from kbqa.links.spellings import write_spellings
 from kbqa.links.token_inputs import write_tokens
+from kbqa.links.training.batches import log_chances
 from kbqa.links.training.settings import LinkSettings
 from kbqa.links.vector_inputs import write_rows, write_vectors
 from kbqa.mhmn.model_folder import ModelFolder
@@ -48,13 +49,17 @@ def prepare(data: Dataset, settings: LinkSettings, folder: Path, progress: Progr
 
     if settings.model != EVIDENCE_MODEL:
         write_tokens(folder, mentions, relations, settings.vocabulary)
+        trained = edges.without(edges.triples(held_out))
+        degrees, answers = np.maximum(trained.degrees, 1), min(settings.batch_size, len(trained))
+        priors = log_chances(trained, degrees, answers, settings.negatives)
+        store(folder, mention_priors=priors.astype(np.float32))
         return
-    write_name_index(folder, mentions.keys(), edges.degrees)
     encoder = PhraseEncoder(folder)
-    for name, phrases, facts in (
-        ("mention", mentions, edges.degrees),
-        ("relation", relations, np.bincount(steps[forwards] // 2)),
+    for name, index, phrases, facts in (
+        ("mention", MENTION_NAMES, mentions, edges.degrees),
+        ("relation", RELATION_NAMES, relations, np.bincount(steps[forwards] // 2)),
     ):
+        write_name_index(folder, index, phrases.keys(), facts)
         write_vectors(folder, name, phrases, encoder, progress)
         write_rows(folder, name, facts, settings.least_facts, settings.vocabulary)
 

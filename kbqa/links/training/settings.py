@@ -29,6 +29,7 @@ class LinkSettings:
     seed: int
     encoder: str = "bundled"
     least_facts: int = 1
+    hidden_evidence: float = 0.0
 
 
 _CHECKS: dict[str, fields.Field] = {
@@ -37,6 +38,7 @@ _CHECKS: dict[str, fields.Field] = {
     ),
     "size": whole(2, 4096),
     "dropout": SHARE,
+    "hidden_evidence": SHARE,
     "learning_rate": POSITIVE,
     "encoder": fields.String(),
     "batch_size": whole(2, 16_384),

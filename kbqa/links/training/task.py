@@ -16,7 +16,9 @@ from kbqa.links.ranking import mention_rank, summary
 from kbqa.links.scoring import Scorer, encode_mentions
 from kbqa.links.token_inputs import FIRST_WORD, TokenInputs
 from kbqa.links.training.batches import edge_queries, evidence_batch, lstm_batch
+from kbqa.links.training.embeddings import RowAdagrad, RowAdamW
 from kbqa.links.training.evidence_network import EvidenceNetwork
+from kbqa.links.training.hiding import unlinked_share
 from kbqa.links.training.lstm_network import LSTMNetwork
 from kbqa.links.training.settings import LinkSettings
 from kbqa.progress import Progress
@@ -44,18 +46,22 @@ class LinkTask:
         self._batches = -(-queries // self._batch_size)
 
         self.model: Any
+        self._arrays: Callable[[Knowledge, Queries, Ints], dict[str, Any]]
+        self._unlinked = 0.0
         if isinstance(inputs, TokenInputs):
             words = FIRST_WORD + len(inputs.mention_words), FIRST_WORD + len(inputs.relation_words)
             self.model, self._arrays = LSTMNetwork(*words, settings), lstm_batch
-            optimizer = keras.optimizers.Adagrad(settings.learning_rate, 1e-4)
+            optimizer = RowAdagrad(settings.learning_rate, 1e-4)
         else:
             rows = inputs.mention_table.row_count, inputs.relation_table.row_count
-            self.model, self._arrays = EvidenceNetwork(*rows, settings), evidence_batch
+            self.model = EvidenceNetwork(*rows, settings)
+            self._arrays = partial(evidence_batch, hidden_evidence=settings.hidden_evidence)
+            self._unlinked = unlinked_share(knowledge, self._cases)
             steps = settings.epochs * self._batches
             rate = keras.optimizers.schedules.CosineDecay(
                 0.0, steps, warmup_target=settings.learning_rate, warmup_steps=1 + steps // 30
             )
-            optimizer = keras.optimizers.AdamW(rate, weight_decay=0.05, beta_2=0.99)
+            optimizer = RowAdamW(rate, weight_decay=0.05, beta_2=0.99)
         self.model(self._batch(self._asked[:2], 0))
         self.model.compile(optimizer, jit_compile=False)
         self.network = {name: partial(_run, part) for name, part in self.model.parts.items()}
@@ -87,10 +93,10 @@ class LinkTask:
         return {"accuracy": figures["mrr"], "hits@10": figures["hits@10"]}
 
     def _batch(self, positions: Ints, seed: int) -> dict[str, Any]:
-        knowledge = self._knowledge
-        count = len(knowledge.mentions)
-        drawn = np.random.default_rng(seed).integers(count, size=self._settings.negatives)
-        return self._arrays(knowledge, edge_queries(knowledge, positions), drawn)
+        knowledge, rng = self._knowledge, np.random.default_rng(seed)
+        drawn = rng.integers(len(knowledge.mentions), size=self._settings.negatives)
+        unlinked = rng.random(len(positions)) < self._unlinked
+        return self._arrays(knowledge, edge_queries(knowledge, positions, unlinked), drawn)
 
 
 def _run(part: keras.Layer, inputs: list[np.ndarray]) -> list[np.ndarray]:
