@@ -17,8 +17,10 @@ from kbqa.links.ragged import best_of_each, distinct_pairs, largest, row_dots, s
 from kbqa.links.similar_names import NameIndex
 from kbqa.store.arrays import Floats, Ints
 
-_NEAR, _PRECEDENTS = 32, 16  # each kind of candidate has its own places, or a hub would fill all
-MOST_CANDIDATES = _NEAR + _PRECEDENTS
+# Near candidates and precedents each have their own places, or a hub would fill all. Training has
+# fewer, for speed: the network scores each pair alone.
+_PLACES, _PLACES_IN_TRAINING = (64, 48), (32, 16)
+MOST_IN_TRAINING = sum(_PLACES_IN_TRAINING)
 _OWN_EDGES = 600
 _FORMAT_1_CANDIDATES, _FORMAT_1_OWN_EDGES = 64, 200
 _NAMES, _NAME_EDGES = 8, 48
@@ -106,7 +108,8 @@ class Evidence:
                 found.tallied(pairs, count)
                 for found, pairs in zip(precedents, pairs_of[len(groups) :], strict=True)
             )
-            kept = _promising(owners, promise, 2 * likely + possible)
+            places = _PLACES if (queries.hidden == UNSEEN).all() else _PLACES_IN_TRAINING
+            kept = _promising(owners, promise, 2 * likely + possible, places)
             sizes = (  # what a sum of evidence is to be measured against
                 self._degrees(queries, owners, candidates, lost),
                 np.bincount(own[0].owners, minlength=len(given))[owners],
@@ -172,10 +175,10 @@ class Evidence:
         return self._edges.degrees[mentions] - lost[owners] * is_end
 
 
-def _promising(owners: Ints, nearness: Floats, precedence: Floats) -> Ints:
+def _promising(owners: Ints, nearness: Floats, precedence: Floats, places: tuple[int, int]) -> Ints:
     """The positions of the pairs to keep, in order."""
     kept = []
-    for promise, most in ((nearness, _NEAR), (precedence, _PRECEDENTS)):
+    for promise, most in zip((nearness, precedence), places, strict=True):
         found = np.flatnonzero(promise)
         kept.append(found[best_of_each(owners[found], promise[found], most)])
     return np.union1d(*kept)

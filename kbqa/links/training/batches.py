@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kbqa.links.edges import Edges
-from kbqa.links.evidence import MOST_CANDIDATES
+from kbqa.links.evidence import MOST_IN_TRAINING
 from kbqa.links.knowledge import Knowledge
 from kbqa.links.queries import Queries, Query
 from kbqa.links.ragged import places_in_runs
@@ -60,7 +60,7 @@ def evidence_batch(
     paired = np.where(is_answer, count + owners, paired)
 
     places = places_in_runs(owners)
-    slots = np.zeros((count, MOST_CANDIDATES), np.int32)
+    slots = np.zeros((count, MOST_IN_TRAINING), np.int32)
     slots[owners, places] = 1 + np.arange(len(owners))
     targets = np.zeros(count, np.int32)
     targets[owners[is_answer]] = 1 + places[is_answer]
