@@ -8,6 +8,7 @@ import argparse
 import json
 import sqlite3
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -32,6 +33,7 @@ ORDERS = """
     FROM generate_series(1, {rows}) AS n;
     ALTER TABLE orders ADD PRIMARY KEY (id)
 """
+TURNS = 3  # the fastest of each counts
 COUNT = "how many orders are there?"
 QUESTIONS = (
     COUNT,
@@ -167,15 +169,13 @@ def compare(question: str, local: KBQA, live: KBQA, server: Any) -> None:
         print(f"{question} was declined")
         return
     allowed = 2 * median(milliseconds(local.ask, [question] * 9))
-    pairs = [
-        (milliseconds(live.ask, [question])[0], milliseconds(server.execute, [sql])[0])
-        for _ in range(5)
-    ]
-    asked, own = (median(times) for times in zip(*pairs, strict=True))
-    print(
-        f"{question} {asked:.0f} / ({own:.0f} + {allowed:.0f}) ms = {asked / (own + allowed):.2f}",
-        flush=True,
-    )
+    started, asked, own = time.process_time(), [], []
+    for _ in range(TURNS):
+        asked += milliseconds(live.ask, [question])
+        own += milliseconds(server.execute, [sql])
+    cpu, whole, of_sql = 1000 * (time.process_time() - started) / TURNS, min(asked), min(own)
+    print(f"{question}\n  {whole:.0f} / ({of_sql:.0f} + {allowed:.0f}) ms = ", end="")
+    print(f"{whole / (of_sql + allowed):.2f}; kbqa's own CPU time is {cpu:.0f} ms", flush=True)
 
 
 def main() -> None:
