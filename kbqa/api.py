@@ -265,6 +265,8 @@ def open_source(
     fallbacks: Fallbacks | None = None,
 ) -> KBQA:
     if source.address:
+        if fallbacks and fallbacks.links:
+            raise KBQAError(f"A link model needs all of a KB's facts, and {source.name} is remote.")
         pipeline = open_remote(source.address, source.options, matcher, corrections_of(source))
     else:
         pipeline = open_pipeline(source.open(progress), matcher, corrections_of(source))
