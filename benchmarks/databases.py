@@ -21,7 +21,7 @@ from measuring import milliseconds, process_cost
 
 from kbqa import KBQA, ReadOptions, Result
 from kbqa.evaluation.many_kbs import kb_file
-from kbqa.sources.databases.statements import quoted
+from kbqa.sources.quoting import quoted
 
 SCHEMA = "kbqa_benchmark"
 OPTIONS = ReadOptions(schemas=(SCHEMA,))

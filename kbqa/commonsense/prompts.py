@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kbqa.commonsense.base import BaseModel
 from kbqa.errors import KBQAError
+from kbqa.sources.quoting import encodable
 
 NO_TAIL = "none"  # ATOMIC's answer where a relation does not apply
 MAX_HEAD_CHARACTERS = 200
@@ -66,7 +67,7 @@ class Prompts:
         return Example(self.prompt(query), (*self.tokens(tail, MAX_TAIL_TOKENS - 1), self.end))
 
     def tokens(self, text: str, limit: int) -> tuple[int, ...]:
-        valid = text.encode(errors="replace").decode()
+        valid = encodable(text)
         encoded = self._tokenizer.encode(
             f" {valid}", add_special_tokens=False, encode_special_tokens=True
         )

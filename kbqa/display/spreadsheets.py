@@ -10,6 +10,7 @@ from typing import Any
 from kbqa.cells import as_text
 from kbqa.errors import KBQAError
 from kbqa.result import Cell, Column, Result
+from kbqa.sources.quoting import encodable
 
 _LONGEST_CELL = 32_767  # that Excel holds
 _FIRST_DAY = datetime.datetime(1900, 3, 1)  # Excel's calendar is wrong before it
@@ -87,7 +88,7 @@ def _write_text(sheet: Any, row: int, place: int, text: str, *look: Any) -> None
         raise KBQAError(
             f"A cell has {len(text):,} characters, and xlsx holds {_LONGEST_CELL:,}. Take the CSV."
         )
-    text = text.encode(errors="replace").decode()
+    text = encodable(text)
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own XML
         sheet.write_rich_string(row, place, text[0], text[1], text[2:], *look)
     else:

@@ -13,6 +13,7 @@ from kbqa.english.words import name_key
 from kbqa.query import tree
 from kbqa.query.kinds import kind_of
 from kbqa.query.tree import SELF, Aggregate, Compare, Condition, Path, Query, Value
+from kbqa.sources.quoting import encodable
 from kbqa.store.index import Index
 
 _FUNCTIONS = {"mean": "avg", "deviation": "stddev_samp"}
@@ -36,11 +37,6 @@ _ARITHMETIC = {
 _SEARCHES = {"contains": "contains", "starts": "starts_with", "ends": "ends_with"}
 _FIRST_MOMENT, _LAST_MOMENT = -9e12, 9e12  # in seconds, within DuckDB's timestamps
 _MARK = re.compile("\0(\\d+)\0")  # no name or literal in the SQL holds a NUL
-
-
-def encodable(text: str) -> str:
-    """Without half of a surrogate pair, which DuckDB refuses."""
-    return text.encode(errors="replace").decode()
 
 
 class Parameters:

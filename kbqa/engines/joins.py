@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from kbqa.catalog.schema import ANYTHING, Catalog, Relation, Type
-from kbqa.engines.loading import quoted, typed
+from kbqa.engines.loading import typed
 from kbqa.query.tree import Path, Step
+from kbqa.sources.quoting import quoted
 
 
 def literal(text: str) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 from kbqa.catalog.building import Contents
 from kbqa.catalog.cells import Cells
 from kbqa.catalog.schema import ANYTHING, Relation, Type
+from kbqa.sources.quoting import quoted
 from kbqa.sources.texts import slices
 from kbqa.store.arrays import Ints
 from kbqa.store.index import Index
@@ -34,10 +35,6 @@ _FACTS = [
     *(_Column("value"), _Column("text"), _Column("number", "DOUBLE")),
 ]
 _ROWS = [_Column("_row", "INTEGER"), _Column("_name")]
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def typed(number: str, relation: Relation) -> str:

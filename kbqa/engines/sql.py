@@ -6,9 +6,8 @@ from itertools import count
 
 from kbqa.catalog.schema import Catalog
 from kbqa.engines.engine import Outputs, Statement
-from kbqa.engines.expressions import Expressions, Parameters, encodable
+from kbqa.engines.expressions import Expressions, Parameters
 from kbqa.engines.joins import Joins
-from kbqa.engines.loading import quoted
 from kbqa.errors import KBQAError
 from kbqa.query.columns import Column
 from kbqa.query.tree import (
@@ -27,6 +26,7 @@ from kbqa.query.tree import (
     has_aggregate,
     paths_in,
 )
+from kbqa.sources.quoting import encodable, quoted
 from kbqa.store.index import Index
 
 EVIDENCE_ROWS = 1000

@@ -9,6 +9,7 @@ import marisa_trie
 import numpy as np
 
 from kbqa.english.words import identifier_words, name_key
+from kbqa.sources.quoting import encodable
 from kbqa.store.arrays import Ints, pack_texts
 from kbqa.store.mapping import open_array, open_trie
 
@@ -18,7 +19,7 @@ UNSEEN = -1
 def mention_key(text: str) -> str:
     """Spellings that differ only in case and spacing are one mention."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+        text = unicodedata.normalize("NFKC", encodable(text))
     return " ".join(text.casefold().split())
 
 

@@ -11,7 +11,8 @@ from decimal import Decimal
 from kbqa.catalog.cells import Cells
 from kbqa.catalog.schema import Kind
 from kbqa.sources.databases.reflection import StoredColumn
-from kbqa.sources.databases.statements import Values, quoted
+from kbqa.sources.databases.statements import Values
+from kbqa.sources.quoting import quoted
 
 Typing = Callable[[str, Values], str]  # from SQL for the cell's text to SQL for its value
 

@@ -14,7 +14,8 @@ from kbqa.engines.engine import Outputs, Statement
 from kbqa.engines.sql import check_is_whole
 from kbqa.query.columns import Column
 from kbqa.query.tree import SELF, Path, Query
-from kbqa.sources.databases.statements import Bound, Values, parsed, quoted
+from kbqa.sources.databases.statements import Bound, Values, parsed
+from kbqa.sources.quoting import quoted
 from kbqa.store.index import Index
 
 _LONGEST_HEADING = 50  # servers cut or refuse names of over 63 bytes

@@ -154,7 +154,8 @@ class DatabaseEngine(RemoteEngine):
             now = self._columns_now()
             if not (changed := sorted(self._listing - now)):
                 raise
-            gone = [row for row in changed if row[:3] not in {own[:3] for own in now}]
+            present = {row[:3] for row in now}
+            gone = [row for row in changed if row[:3] not in present]
             self.is_outdated = not gone
             named = [f"{table}.{name}" for _, table, name, _ in gone or changed]
             columns = named[0] + f" (and {len(named) - 1} more)" * (len(named) > 1)

@@ -8,7 +8,8 @@ from kbqa.engines.databases.mapping import Mapped, Mapping
 from kbqa.engines.engine import QueryError
 from kbqa.query.tree import Path, Step
 from kbqa.sources.databases.sampling import table_order
-from kbqa.sources.databases.statements import Values, quoted
+from kbqa.sources.databases.statements import Values
+from kbqa.sources.quoting import quoted
 
 
 def name_of(table: Mapped, columns: tuple[str, ...], alias: str) -> str:

@@ -18,7 +18,8 @@ from kbqa.query import tree
 from kbqa.query.kinds import kind_of
 from kbqa.query.tree import SELF, Aggregate, Compare, Condition, Path, Query, Step, Value
 from kbqa.sources.databases.sampling import has_cells, has_key, table_order
-from kbqa.sources.databases.statements import Values, quoted
+from kbqa.sources.databases.statements import Values
+from kbqa.sources.quoting import quoted
 from kbqa.store.index import Index
 
 _PARTS = {
@@ -197,7 +198,7 @@ class ServerSelect(Select):
             return f"CASE WHEN {condition} THEN {sql} END" if condition else sql
 
         if function == "count":
-            if of == SELF and not self._joined and not self._branches_within(aggregate):
+            if of == SELF and not self._joined:
                 return f"count({kept('1') if condition else '*'})"
             place = self.places.place(of) if isinstance(of, Path) else None
             counted = place.identity if isinstance(place, RowPlace) else self.value(of)
@@ -211,10 +212,6 @@ class ServerSelect(Select):
             holders = (self.places.place(path).holder for path in paths)
             cell = f"_once({', '.join(filter(None, [cell, *holders]))})"
         return f"{'_median_moment' if is_dated else _FUNCTIONS.get(function, function)}({cell})"
-
-    def _branches_within(self, aggregate: Aggregate) -> bool:
-        paths = tree.paths_in(aggregate, (tree.Exists,))
-        return any(self._catalog.is_many(step) for path in paths for step in path.steps)
 
     def condition(self, condition: Condition) -> str:
         match condition:

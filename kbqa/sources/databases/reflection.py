@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 from kbqa.errors import KBQAError
 from kbqa.sources.databases.connection import Database, Row
-from kbqa.sources.databases.statements import Values, quoted
+from kbqa.sources.databases.statements import Values
 from kbqa.sources.options import ReadOptions
+from kbqa.sources.quoting import quoted
 from kbqa.sources.tables.choices import suggestion
 from kbqa.sources.tables.plan import MAX_TABLES
 

@@ -12,9 +12,10 @@ from urllib.parse import quote
 from kbqa.errors import KBQAError, SourceError
 from kbqa.sources.databases.connection import Database, RefusalError, TooSlowError
 from kbqa.sources.databases.reflection import READING_SECONDS, Schema, StoredColumn, StoredTable
-from kbqa.sources.databases.statements import Values, quoted
+from kbqa.sources.databases.statements import Values
 from kbqa.sources.graph import Graph
 from kbqa.sources.options import ReadOptions
+from kbqa.sources.quoting import quoted
 from kbqa.sources.tables.build import add_tables
 from kbqa.sources.tables.choices import check_settings
 from kbqa.sources.tables.table import Column, Table, spread

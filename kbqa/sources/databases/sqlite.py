@@ -8,6 +8,7 @@ from pathlib import Path
 from kbqa.errors import KBQAError
 from kbqa.sources.files import open_binary
 from kbqa.sources.options import ReadOptions
+from kbqa.sources.quoting import quoted
 from kbqa.sources.tables.table import Column, Table, counted
 
 _WRITE_AHEAD_VERSIONS = b"\x02\x02"  # bytes 18 and 19 of the file
@@ -67,9 +68,8 @@ def _tables(database: sqlite3.Connection, file: str, options: ReadOptions) -> li
 
 
 def _fill(table: Table, database: sqlite3.Connection) -> None:
-    quoted = table.name.replace('"', '""')
     # An index that holds every column would otherwise give the rows in its own order.
-    cursor = database.execute(f'SELECT * FROM "{quoted}" NOT INDEXED')
+    cursor = database.execute(f"SELECT * FROM {quoted(table.name)} NOT INDEXED")
     rows = cursor.fetchall()
     table.row_numbers = range(1, len(rows) + 1)
     for position, (header, *_) in enumerate(cursor.description):

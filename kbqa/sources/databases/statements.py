@@ -8,6 +8,7 @@ import sqlglot
 from sqlglot import exp
 
 from kbqa.sources.databases.dialects import Dialect
+from kbqa.sources.quoting import encodable
 
 _MARK = re.compile("\0(\\d+)\0")  # no server allows a NUL in a name
 _COMMON_FORMS = {
@@ -55,9 +56,7 @@ class Values:
 
     def marks(self, texts: Iterable[str], form: str = "{}") -> str:
         """A list is one mark, since sqlglot is slow to parse hundreds."""
-        sendable = (
-            text.encode(errors="replace").decode().replace("\0", "\ufffd") for text in texts
-        )
+        sendable = (encodable(text).replace("\0", "\ufffd") for text in texts)
         numbers = (self._numbers.setdefault(text, len(self._numbers)) for text in sendable)
         listed = ", ".join(form.format(f"\0{number}\0") for number in numbers)
         return f"_values({self._lists.setdefault(listed, len(self._lists))})"
@@ -81,7 +80,3 @@ def parsed(sql: str) -> exp.Expr:
 
 def _operand(node: exp.Expr) -> exp.Expr:
     return exp.paren(node) if isinstance(node, exp.Binary) else node
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -15,6 +15,7 @@ from pyoxigraph import (
 
 from kbqa.sources.endpoints.terms import Row, Term
 from kbqa.sources.graphs.vocabulary import XSD
+from kbqa.sources.quoting import encodable
 
 
 def rows_in(body: bytes) -> list[Row]:
@@ -44,7 +45,7 @@ def _from_json(body: bytes) -> list[Row]:
 
 
 def _term(cell: dict[str, Any]) -> Term:
-    text = cell["value"].encode(errors="replace").decode()
+    text = encodable(cell["value"])
     if cell["type"] == "bnode":
         return blank_node(text)
     try:

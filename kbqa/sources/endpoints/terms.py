@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pyoxigraph import BlankNode, Literal, NamedNode
 
 from kbqa.sources.graphs.vocabulary import RDF, RDFS, XSD
+from kbqa.sources.quoting import encodable
 
 Term = NamedNode | BlankNode | Literal
 Row = dict[str, Term]  # by variable, with its question mark
@@ -23,7 +24,7 @@ def iri(address: str) -> str:
 
 
 def string(text: str) -> str:
-    written = str(Literal(text.encode(errors="replace").decode()))
+    written = str(Literal(encodable(text)))
     # Some servers decode \u before they parse, also where its backslash is escaped.
     written = re.sub(r"\\\\([uU]?)", lambda m: r"\\" + (m[1] and _escape(m[1])), written)
     return "".join(c if c.isprintable() else _escape(c) for c in written)
