@@ -36,17 +36,21 @@ def test_a_refused_login_says_so_without_the_password(server, run):
     assert not any(part in shown + asked.err + asked.out for part in ("n0t", "t/one"))
 
 
-def test_the_password_may_come_from_the_environment_and_is_never_stored(server, monkeypatch):
+def test_the_password_may_come_from_the_environment_and_is_never_stored(
+    server, monkeypatch, tmp_path
+):
+    for folder in ("KBQA_CACHE", "KBQA_DATA"):  # other tests' files may hold the letters by chance
+        monkeypatch.setenv(folder, str(tmp_path / folder))
     variable = {"postgresql": "PGPASSWORD", "mariadb": "MYSQL_PWD"}[server.scheme]
     monkeypatch.setenv(variable, server.password)
     database = server.new_database(*STAFF)
     assert KBQA.open(server.url(database, "")).ask(COUNT).rows == [[3]]
     qa = KBQA.open(server.url(database))
     qa.teach(SALARY, "51000.1")
-    folders = [os.environ["KBQA_CACHE"], os.environ["KBQA_DATA"], qa._pipeline.index.folder]
+    folders = [tmp_path, qa._pipeline.index.folder]
     files = [path for folder in folders for path in Path(folder).rglob("*") if path.is_file()]
     assert files
-    assert not any(b"w0rd" in path.read_bytes() for path in files)
+    assert [path for path in files if b"w0rd" in path.read_bytes()] == []
 
 
 def test_a_server_that_is_down_is_no_empty_answer(server, case):
