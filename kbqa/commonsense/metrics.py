@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 
-from nltk.tokenize import wordpunct_tokenize
-from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
-
+from kbqa.commonsense.bleu import text_bleu2
 from kbqa.commonsense.prompts import NO_TAIL, Query
 
 HITS_AT = 10
@@ -20,15 +18,11 @@ def is_scored(references: Sequence[str]) -> bool:
 
 def bleu2(generated: Tails, references: Tails) -> float | None:
     """Each tail against all its query's references, averaged by relation and then over them."""
-    smoothing = SmoothingFunction().method1
     scores = defaultdict[str, list[float]](list)
     for query, tails in generated.items():
         if is_scored(references[query]):
-            words = list(map(wordpunct_tokenize, references[query]))
-            scores[query.relation] += [
-                sentence_bleu(words, wordpunct_tokenize(tail), (0.5, 0.5), smoothing)
-                for tail in tails
-            ] or [0.0]
+            own = [text_bleu2(tail, references[query]) for tail in tails]
+            scores[query.relation] += own or [0.0]
     return _percent(map(fmean, scores.values()))
 
 

@@ -1,12 +1,26 @@
 import math
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from nltk.tokenize import wordpunct_tokenize
+from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from kbqa.commonsense.baselines import commonest_tails, nearest_tails
+from kbqa.commonsense.bleu import text_bleu2
 from kbqa.commonsense.metrics import bleu2, hits, novelty
 from kbqa.commonsense.prompts import Query
 
 A, B, C, D = Query("a", "r"), Query("b", "r"), Query("c", "s"), Query("d", "s")
+TEXTS = st.lists(st.sampled_from(["to", "eat", "x's", "café", "..."]), max_size=6).map(" ".join)
+
+
+@settings(max_examples=300)
+@given(TEXTS, st.lists(TEXTS, min_size=1, max_size=4))
+def test_bleu_is_nltks(text, references):
+    words, *wanted = map(wordpunct_tokenize, [text, *references])
+    theirs = sentence_bleu(wanted, words, (0.5, 0.5), SmoothingFunction().method1)
+    assert text_bleu2(text, references) == pytest.approx(theirs)
 
 
 def test_bleu_averages_tails_and_then_relations():
