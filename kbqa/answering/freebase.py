@@ -19,7 +19,7 @@ from kbqa.decision.doubts import Doubt, left_over, misread_name
 from kbqa.decision.lookups import lookup_confidence, shares_of, words_left
 from kbqa.engines.lookup import Facts, answers_at, edges_along, facts_of, relation_words
 from kbqa.errors import KBQAError
-from kbqa.linking.linked import Linked
+from kbqa.linking.linked import Linked, Linking
 from kbqa.linking.style import freebase_style
 from kbqa.mhmn.matcher import Matcher
 from kbqa.parser.decoding import Parser
@@ -86,6 +86,8 @@ class FreebasePipeline(Pipeline):
         super().__init__(index, matcher, corrections, freebase_style())
         self._parser = parser
         self._chooser = self.chooser  # opened now, so that copies of the pipeline share it
+        if self._chooser:
+            self.linking = Linking(index, matcher, freebase_style(), self._chooser.phrasebook)
 
     def search(self, linked: Linked, exhaustive: bool = False) -> Search:
         if self._chooser is None:

@@ -15,6 +15,7 @@ from kbqa.linking.mentions import Linker, Mention
 from kbqa.linking.patterns import Span
 from kbqa.linking.question import Question
 from kbqa.linking.style import Style
+from kbqa.mhmn.chooser.phrasebook import Phrasebook
 from kbqa.mhmn.matcher import Matcher
 from kbqa.query.tree import Step
 from kbqa.store.index import Index
@@ -34,11 +35,14 @@ class Linked:
 class Linking:
     """The first stage: from a question's text to what it names."""
 
-    def __init__(self, index: Index, matcher: Matcher, style: Style) -> None:
+    def __init__(
+        self, index: Index, matcher: Matcher, style: Style, phrasebook: Phrasebook | None = None
+    ) -> None:
         labels = _labels(index) if style.reads_schema else []
         self._date_order, self._tagger = index.manifest["date_order"], matcher.tags
         self.words = HeaderWords(labels, matcher.vocabulary.knows, index.names.words.__contains__)
-        self.names = NameLinker(index, style, self.words.stems, matcher.vocabulary.knows)
+        is_english = matcher.vocabulary.knows
+        self.names = NameLinker(index, style, self.words.stems, is_english, phrasebook)
 
     def link(self, text: str, own_linker: Linker | None = None) -> Linked:
         question = Question(text, self._tagger, self.words)

@@ -11,6 +11,7 @@ from kbqa.linking.mentions import Candidate, Mention, overlap
 from kbqa.linking.name_search import Match, exact_matches, loose_matches
 from kbqa.linking.question import Question
 from kbqa.linking.style import Style
+from kbqa.mhmn.chooser.phrasebook import Phrasebook
 from kbqa.store.index import Index
 
 _MOST_MENTIONS = 24
@@ -22,7 +23,10 @@ def weighted(features: Mapping[str, float], weights: Mapping[str, float]) -> flo
 
 
 class NameLinker:
-    """`schema_stems` are those of the KB's headers, and `is_english` knows ordinary words."""
+    """`schema_stems` are those of the KB's headers, and `is_english` knows ordinary words.
+
+    Only Freebase has a `phrasebook`.
+    """
 
     def __init__(
         self,
@@ -30,9 +34,11 @@ class NameLinker:
         style: Style,
         schema_stems: Container[str],
         is_english: Callable[[str], bool],
+        phrasebook: Phrasebook | None,
     ) -> None:
         self._index, self._style, self._weights = index, style, style.weights
         self._schema_stems, self._is_english = schema_stems, is_english
+        self._phrasebook = phrasebook
         # Among a thousand names a match is no accident; among millions, any phrase is a name.
         size = math.log10(max(len(index.names), 1))
         self._rarity = 0.0 if style.names_everything else min(1.0, max(0.2, (5.2 - size) / 2))
@@ -128,7 +134,7 @@ class NameLinker:
             if question.is_content[i] and question.stems[i] not in self._schema_stems
         ]
         is_real_word = match.slips and all(map(self._is_english, content)) and len(content) == 1
-        return {
+        features = {
             "tagged": sum(question.tags[span]),
             "own_words": self._rarity * len(own),
             "only_common_words": float(not content),
@@ -140,3 +146,6 @@ class NameLinker:
             "slips": match.slips,
             "corrected_real_word": float(is_real_word),
         }
+        if self._phrasebook:
+            features["subject_share"] = self._phrasebook.subject_share(question.words[span])
+        return features

@@ -6,10 +6,11 @@ import shutil
 import numpy as np
 import pytest
 
-from kbqa import KBQA, KBQAError
+from kbqa import KBQA, KBQAError, ReadOptions
 from kbqa.api import pipeline_of
 from kbqa.folders import resource
 from kbqa.mhmn.chooser.habits import Asked, count_habits, rows_of
+from kbqa.mhmn.chooser.phrasebook import count_phrases
 from kbqa.mhmn.chooser.weighing import Pools
 
 POOL = [
@@ -98,6 +99,34 @@ def test_only_a_repeated_question_about_a_name_is_a_habit():
     habits = count_habits(rows_of(["films", "plays"]), asked, [])
     assert habits.asked_of(["drama"], ["films", "plays", "x"]) == pytest.approx([np.log(3), 0, 0])
     assert not habits.asked_of(["comedy"], ["films", "plays"]).any()
+
+
+def test_a_phrase_counts_for_less_the_more_seldom_it_is_the_subject():
+    asked = [(["an", "album", "by", f"band{n}"], (3, 4)) for n in range(6)]
+    phrasebook = count_phrases([*asked, (["name", "an", "album"], (2, 3))])
+    assert phrasebook.subject_share(["album"]) == pytest.approx(np.log(2 / 8), abs=1e-3)
+    assert phrasebook.subject_share(["album", "by"]) == pytest.approx(np.log(1 / 7), abs=1e-3)
+    assert phrasebook.subject_share(["name"]) == phrasebook.subject_share(["zorp"]) == 0
+    assert count_phrases([]).subject_share(["album"]) == 0
+
+
+def test_a_name_that_is_a_usual_word_of_questions_is_linked_less_surely(tmp_path, plain_model):
+    site, names = "www.freebase.com/", ["Album", "Quiet Harbour"]
+    facts, named = tmp_path / "facts.txt", tmp_path / "names.txt"
+    facts.write_text("".join(f"{site}m/0{n}\t{site}music/album/artist\t{site}m/09\n" for n in "01"))
+    named.write_text(
+        "".join(f'<fb:m.0{n}>\t<fb:type.object.name>\t"{x}"\t.\n' for n, x in enumerate(names))
+    )
+
+    def scores(model):
+        qa = KBQA.open(facts, model, options=ReadOptions(names=[named]))
+        return {
+            m.name: m.score for m in pipeline_of(qa).link("what album is quiet harbour").mentions
+        }
+
+    counted, plain = scores(None), scores(plain_model)
+    assert counted["album"] < plain["album"] - 2
+    assert counted["quiet harbour"] == plain["quiet harbour"]
 
 
 def test_weighing_finds_the_evidence_that_tells():

@@ -13,6 +13,7 @@ from kbqa.formats import FolderFormat
 from kbqa.mhmn.chooser.evidence import Evidence, evidence_of
 from kbqa.mhmn.chooser.habits import UNASKED, Habits, rows_of
 from kbqa.mhmn.chooser.inputs import description_of, encoding_of
+from kbqa.mhmn.chooser.phrasebook import Phrasebook
 from kbqa.mhmn.matcher import EncodedPattern, Matcher
 from kbqa.mhmn.views import PathViews
 from kbqa.networks import Networks
@@ -32,6 +33,7 @@ class Chooser:
             self._habits = Habits(*(arrays[name] for name in Habits._fields))
             self._projection, self._memory = arrays["projection"].astype("f"), arrays["memory"]
             self._rows = rows_of(manifest["relations"])
+            self.phrasebook = Phrasebook(*(arrays[name] for name in Phrasebook._fields))
             self.weights = {
                 kind: np.array([manifest["weights"][kind][name] for name in Evidence._fields])
                 for kind in ("named", "unnamed")

@@ -16,8 +16,9 @@ from kbqa.folders import replacing
 from kbqa.linking.patterns import pattern_of
 from kbqa.mhmn.chooser.choosing import CHOOSER_FORMAT, OWN_CHOOSER, RELATIONS_FILE, Chooser
 from kbqa.mhmn.chooser.evidence import Evidence
-from kbqa.mhmn.chooser.habits import Asked, Habits, count_habits, rows_of
+from kbqa.mhmn.chooser.habits import Asked, count_habits, rows_of
 from kbqa.mhmn.chooser.network import ReaderTrainer
+from kbqa.mhmn.chooser.phrasebook import count_phrases
 from kbqa.mhmn.chooser.reader_task import ReaderTask
 from kbqa.mhmn.chooser.weighing import Pools
 from kbqa.mhmn.matcher import Matcher
@@ -54,6 +55,7 @@ def train_chooser(
     rows = rows_of(asked)
     counted = [Asked(q.subject, _name_of(q), q.relation) for q in questions]
     habits = count_habits(rows, counted, _counted_pools(index, [valid, *left_out]))
+    phrasebook = count_phrases((question.words, question.span) for question in questions)
 
     keras.utils.set_random_seed(1)
     keys = sorted({*asked, *(relation.key for relation in index.relations)})
@@ -70,7 +72,7 @@ def train_chooser(
 
     with replacing(out) as draft:
         draft.mkdir()
-        _export(task.model, habits, draft)
+        _export(task.model, habits._asdict() | phrasebook._asdict(), draft)
         # The weights are fitted through the exported files, as they will be used.
         unfitted = dict.fromkeys(("named", "unnamed"), dict.fromkeys(Evidence._fields, 0.0))
         CHOOSER_FORMAT.write_manifest(draft, {"weights": unfitted, "relations": asked})
@@ -101,7 +103,7 @@ def _pool_of(question: Located, index: Index) -> list[str]:
     return list(dict.fromkeys([question.relation, *_relations_of(question.subject, index)]))
 
 
-def _export(trainer: ReaderTrainer, habits: Habits, folder: Path) -> None:
+def _export(trainer: ReaderTrainer, counted: dict[str, np.ndarray], folder: Path) -> None:
     readers, ops = trainer.readers, keras.ops
     encoding_size, word_size = (
         layer.kernel.shape[0] for layer in (readers.of_encoding, readers.narrowing)
@@ -116,7 +118,7 @@ def _export(trainer: ReaderTrainer, habits: Habits, folder: Path) -> None:
     )
     learnt = {"projection": trainer.projection, "memory": trainer.memory}
     halved = {name: weight.numpy().astype(np.float16) for name, weight in learnt.items()}
-    (folder / RELATIONS_FILE).write_bytes(save(habits._asdict() | halved))
+    (folder / RELATIONS_FILE).write_bytes(save(counted | halved))
 
 
 def _weigh(
