@@ -1,6 +1,5 @@
 """Each failure is a message, and the next question works once its cause has passed."""
 
-import os
 import signal
 import threading
 import time
