@@ -19,7 +19,7 @@ from kbqa.store.arrays import Floats, Ints
 
 # Near candidates and precedents each have their own places, or a hub would fill all. Training has
 # fewer, for speed: the network scores each pair alone.
-_PLACES, _PLACES_IN_TRAINING = (64, 48), (32, 16)
+_PLACES, _PLACES_IN_TRAINING = (160, 48), (32, 16)
 MOST_IN_TRAINING = sum(_PLACES_IN_TRAINING)
 _OWN_EDGES = 600
 _FORMAT_1_CANDIDATES, _FORMAT_1_OWN_EDGES = 64, 200

@@ -51,7 +51,7 @@ def films(tmp_path_factory):
 @pytest.fixture(scope="session")
 def film_model(films, private_folders):
     pytest.importorskip("keras", reason="the train extra is not installed")
-    settings = {"size": 32, "negatives": 16}
+    settings = {"size": 32, "negatives": 16, "members": 2}
     return links.train(films.kb, films.kb.with_name("model"), settings=settings)
 
 

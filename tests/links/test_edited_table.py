@@ -30,7 +30,8 @@ def write_table(path, rows):
 def model(tmp_path_factory):
     pytest.importorskip("keras", reason="the train extra is not installed")
     table = write_table(tmp_path_factory.mktemp("staff") / "staff.csv", ROWS)
-    return links.train(table, table.with_name("model"), settings={"size": 16, "epochs": 1}).path
+    settings = {"size": 16, "epochs": 1, "members": 1}
+    return links.train(table, table.with_name("model"), settings=settings).path
 
 
 @pytest.fixture

@@ -7,13 +7,12 @@ from keras import layers, ops
 
 from kbqa.links.training.embeddings import RowEmbedding
 from kbqa.links.training.settings import LinkSettings
-from kbqa.links.training.tracing import TracedOnce
 
 Tensor = Any
 FAR_BELOW = -1e4
 _GAIN = 4.0  # the inputs are unit vectors, whose single values are small
-_CONTEXT = 32
-_PAIR_HIDDEN = 64
+_CONTEXT = 64
+_PAIR_HIDDEN = 128
 
 
 def _own_embedding(rows: int, size: int) -> RowEmbedding:
@@ -80,36 +79,28 @@ class Pairs(keras.Layer):
         return [plain + _GAIN * self.bonus(self.second(self.first(joined)))]
 
 
-class EvidenceNetwork(TracedOnce):
-    """A softmax over a query's answer, its candidates with evidence, and the shared negatives."""
+class EvidenceNetwork(keras.Layer):
+    """The logits of a query's answer, its candidates with evidence, and the shared negatives."""
 
     def __init__(self, mention_rows: int, relation_rows: int, settings: LinkSettings) -> None:
         super().__init__()
-        self.parts: dict[str, Any] = {
-            "mentions": Mentions(mention_rows, settings),
-            "queries": Queries(relation_rows, settings),
-            "pairs": Pairs(relation_rows),
-        }
+        self.mentions = Mentions(mention_rows, settings)
+        self.queries = Queries(relation_rows, settings)
+        self.pairs = Pairs(relation_rows)
 
     def call(self, batch: dict[str, Any], training: bool = False) -> Tensor:
-        (vectors,) = self.parts["mentions"](batch["mentions"], training=training)
+        (vectors,) = self.mentions(batch["mentions"], training=training)
         given, answers, shared, paired = (
             ops.take(vectors, batch[name], 0) for name in ("given", "answers", "shared", "paired")
         )
         asked = [given, batch["inverse"], *batch["relations"]]
-        wanted, context = self.parts["queries"](asked, training=training)
+        wanted, context = self.queries(asked, training=training)
         owners = batch["owners"]
         plain = ops.sum(ops.take(wanted, owners, 0) * paired, -1, keepdims=True)
-        (logits,) = self.parts["pairs"]([plain, ops.take(context, owners, 0), *batch["pairs"]])
+        (logits,) = self.pairs([plain, ops.take(context, owners, 0), *batch["pairs"]])
         columns = [
             ops.sum(wanted * answers, -1, keepdims=True),
             ops.take(ops.pad(logits[:, 0], [[1, 0]]), batch["slots"], 0),
             ops.matmul(wanted, ops.transpose(shared)),
         ]
         return ops.concatenate(columns, -1) + batch["offsets"]
-
-    def compute_loss(
-        self, x: Any = None, y: Any = None, y_pred: Any = None, *_: Any, **__: Any
-    ) -> Tensor:
-        losses = ops.sparse_categorical_crossentropy(x["targets"], y_pred, from_logits=True)
-        return ops.mean(losses * x["weights"])

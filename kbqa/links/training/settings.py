@@ -28,6 +28,7 @@ class LinkSettings:
     epoch_queries: int
     seed: int
     encoder: str = "bundled"
+    members: int = 1
     least_facts: int = 1
     hidden_evidence: float = 0.0
 
@@ -37,6 +38,7 @@ _CHECKS: dict[str, fields.Field] = {
         validate=validate.OneOf([EVIDENCE_MODEL, "complex", "relation", "entity"])
     ),
     "size": whole(2, 4096),
+    "members": whole(1, 16),
     "dropout": SHARE,
     "hidden_evidence": SHARE,
     "learning_rate": POSITIVE,

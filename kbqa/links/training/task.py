@@ -17,7 +17,7 @@ from kbqa.links.scoring import Scorer, encode_mentions
 from kbqa.links.token_inputs import FIRST_WORD, TokenInputs
 from kbqa.links.training.batches import edge_queries, evidence_batch, lstm_batch
 from kbqa.links.training.embeddings import RowAdagrad, RowAdamW
-from kbqa.links.training.evidence_network import EvidenceNetwork
+from kbqa.links.training.ensemble import Ensemble
 from kbqa.links.training.hiding import unlinked_share
 from kbqa.links.training.lstm_network import LSTMNetwork
 from kbqa.links.training.settings import LinkSettings
@@ -54,7 +54,7 @@ class LinkTask:
             optimizer = RowAdagrad(settings.learning_rate, 1e-4)
         else:
             rows = inputs.mention_table.row_count, inputs.relation_table.row_count
-            self.model = EvidenceNetwork(*rows, settings)
+            self.model = Ensemble(*rows, settings)
             self._arrays = partial(evidence_batch, hidden_evidence=settings.hidden_evidence)
             self._unlinked = unlinked_share(knowledge, self._cases)
             steps = settings.epochs * self._batches
