@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,8 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+
+from ..ports import free_port
 
 sqlalchemy = pytest.importorskip("sqlalchemy", reason="SQLAlchemy is not installed")
 
@@ -74,12 +75,6 @@ def _program(name, driver):
     folders = [*map(str, Path("/usr/lib/postgresql").glob("*/bin")), "/usr/sbin"]
     path = os.pathsep.join([os.environ["PATH"], *folders])
     return shutil.which(name, path=path) or pytest.skip(f"{name} is not installed")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager

@@ -8,7 +8,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from .servers import Oxigraph, free_port
+from ..ports import free_port
+from .servers import Oxigraph
 
 
 @pytest.fixture(scope="session")

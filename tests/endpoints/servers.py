@@ -1,7 +1,6 @@
 """Endpoints on loopback: Oxigraph's own server, and a small one that misbehaves on demand."""
 
 import json
-import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -17,12 +16,6 @@ PREFIXES = """
 @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
 RESULTS = {"Content-Type": "application/sparql-results+json"}
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Oxigraph:

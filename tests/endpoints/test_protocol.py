@@ -15,8 +15,9 @@ from kbqa.query.tree import SELF, Aggregate, Query
 from kbqa.sources.address import Address
 from kbqa.sources.endpoints.paging import Endpoint
 
+from ..ports import free_port
 from .asking import STAFF, engine_of, labels, path, rows_of
-from .servers import RESULTS, Fickle, answering, capped, free_port
+from .servers import RESULTS, Fickle, answering, capped
 
 QUESTION = "who is the manager of Ada Okafor?"
 EVERYTHING = "SELECT * WHERE { ?s ?p ?o } ORDER BY ?s ?p ?o"

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -11,15 +10,12 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from ..ports import free_port
+
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
 
 NGINX, OPENSSL = shutil.which("nginx"), shutil.which("openssl")
 OFFICE = "?q=What is the office of Ada Okafor?"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
