@@ -29,7 +29,7 @@ _Data = Annotated[
     Path, typer.Argument(help="A file of tuples, a data set's folder, conceptnet or atomic.")
 ]
 _Model = Annotated[Path | None, typer.Option(help="A trained folder. Default: the bundled ones.")]
-_Top = Annotated[int, typer.Option(help="Beams, or samples.")]
+_Top = Annotated[int, typer.Option(help="How many tails, or samples.")]
 _Decoding = Annotated[str, typer.Option(help="beam, greedy or top-k.")]
 _K = Annotated[int, typer.Option(help="How many tokens top-k draws from.")]
 _NOVELTY = {"new_tuples": "N/T sro", "new_tails": "N/T o", "new_distinct_tails": "N/U o"}

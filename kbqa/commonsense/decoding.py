@@ -15,6 +15,7 @@ from kbqa.store.arrays import Floats
 METHODS = ("beam", "greedy", "top-k")
 MAX_TOP = 100
 _BEAMS_AT_ONCE = 320
+_BEAMS_PER_TAIL = 2  # a likely tail can begin with an unlikely token, which a narrow search drops
 _BROKEN_CHARACTER = "\ufffd"
 
 
@@ -31,7 +32,7 @@ class Tail(NamedTuple):
 @dataclass(frozen=True)
 class Decoding:
     method: str = "beam"
-    top: int = 10  # beams, or samples
+    top: int = 10  # tails, or samples
     k: int = 10
     seed: int = 0
     cache: bool = True
@@ -49,8 +50,12 @@ class Decoding:
         return 1 if self.method == "greedy" else self.top
 
     @property
+    def beams(self) -> int:
+        return self.width * (_BEAMS_PER_TAIL if self.method == "beam" else 1)
+
+    @property
     def batch_size(self) -> int:
-        return _BEAMS_AT_ONCE // max(self.width, 3)
+        return _BEAMS_AT_ONCE // max(self.beams, 3)
 
 
 class _Beam(NamedTuple):
@@ -100,7 +105,7 @@ class _Search:
         end = self._prompts.end
         totals = chances + np.array([beam.total for beam in self.beams], np.float32)[:, None]
         totals[:, end] = -np.inf
-        best = _highest(totals.ravel(), self._decoding.width)
+        best = _highest(totals.ravel(), self._decoding.beams)
         going_on = [divmod(place, totals.shape[1]) for place in best]
         return [(row, end) for row in range(len(chances))] + going_on
 
