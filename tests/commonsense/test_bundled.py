@@ -29,7 +29,7 @@ def test_cached_decoding_gives_the_same_tails(bundled):
 
 @pytest.mark.parametrize(
     ("name", "sample", "most_perplexity", "figure", "least"),
-    [("conceptnet", 40, 12, "hits@10", 45), ("atomic", 27, 25, "bleu2", 9)],
+    [("conceptnet", 40, 7, "hits@10", 55), ("atomic", 27, 25, "bleu2", 9)],
 )
 def test_scores_over_a_sample(
     bundled, shared_data, tmp_path, name, sample, most_perplexity, figure, least
