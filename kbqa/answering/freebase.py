@@ -33,7 +33,7 @@ from kbqa.store.arrays import among
 from kbqa.store.index import Index
 
 _NO_RELATION_LOGIT = -1.0
-_CALLED, _SURELY_CALLED = 0.55, 0.88
+_CALLED, _SURELY_CALLED = 0.61, 0.88  # under the first, a word such as "which" calls by chance
 
 
 @dataclass(frozen=True)
