@@ -112,7 +112,7 @@ def python(request, wheel, tmp_path_factory):
     """Runs Python where only the wheel and its dependencies are installed."""
     folder = tmp_path_factory.mktemp("installed")
     program = folder / "venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    output(sys.executable, "-m", "venv", folder / "venv")  # its pip counts towards the size
+    output(sys.executable, "-m", "venv", "--without-pip", folder / "venv")
     install = ["pip", "install", "--python", program]
     if request.param == "highest":  # compiled as pip does, so that the size is what a user gets
         install.append("--compile-bytecode")
