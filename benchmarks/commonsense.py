@@ -40,7 +40,7 @@ def time_decoding() -> None:
     list(tails_of(model, queries, Decoding("greedy")))  # loads both adapters
     [batched] = milliseconds(lambda batch: list(tails_of(model, batch, Decoding())), batches)
     cached, uncached = times(True), times(False)
-    compare("Ten beams, median, cached / uncached", median(cached), median(uncached), "ms")
+    compare("Ten tails, median, cached / uncached", median(cached), median(uncached), "ms")
     compare("The slowest query", max(cached), max(uncached), "ms")
     compare("All queries, batched / one by one", batched, sum(cached), "ms")
     same = sum(found[True][query] == found[False][query] for query in queries)
